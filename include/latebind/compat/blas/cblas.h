@@ -1,0 +1,35 @@
+/* A drop-in cblas.h with 32-bit integers. It declares no Fortran names, because programs declare
+ * those themselves and each in its own way. */
+#ifndef LATEBIND_CBLAS_H
+#define LATEBIND_CBLAS_H
+
+#include <inttypes.h>
+#include <stddef.h>
+
+#include "latebind/linkage.h"
+
+#define CBLAS_H
+#define CBLAS_INDEX size_t
+#define CBLAS_INT int32_t
+#define CBLAS_IFMT PRId32
+
+typedef enum CBLAS_LAYOUT { CblasRowMajor = 101, CblasColMajor } CBLAS_LAYOUT;
+typedef enum CBLAS_TRANSPOSE { CblasNoTrans = 111, CblasTrans, CblasConjTrans } CBLAS_TRANSPOSE;
+typedef enum CBLAS_UPLO { CblasUpper = 121, CblasLower } CBLAS_UPLO;
+typedef enum CBLAS_DIAG { CblasNonUnit = 131, CblasUnit } CBLAS_DIAG;
+typedef enum CBLAS_SIDE { CblasLeft = 141, CblasRight } CBLAS_SIDE;
+
+/* A macro, so that `enum CBLAS_ORDER` works too. */
+#define CBLAS_ORDER CBLAS_LAYOUT
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#include "latebind/generated/blas_prototypes.h"
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

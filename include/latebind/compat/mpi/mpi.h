@@ -1,0 +1,29 @@
+/* A drop-in mpi.h with the MPI 5.0 standard ABI. latebind translates each call at run time to the
+ * MPI that the machine has. */
+#ifndef LATEBIND_MPI_H
+#define LATEBIND_MPI_H
+
+#include <stddef.h>
+
+#include "latebind/linkage.h"
+#include "latebind/mpi_types.h"
+
+#define MPI_VERSION 5
+#define MPI_SUBVERSION 0
+#define MPI_ABI_VERSION 1
+#define MPI_ABI_SUBVERSION 0
+
+/* Each type and constant of mpi_types.h, under its standard name. */
+#include "latebind/generated/mpi_names.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#include "latebind/generated/mpi_prototypes.h"
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,86 @@
+// Where BLAS lives, and its slots.
+#include "blas/api.hpp"
+
+#include <cmath>
+
+#include "config.hpp"
+#include "dispatch/failure.hpp"
+
+namespace latebind::detail::blas {
+namespace {
+
+constexpr loader::Provider providers[] = {
+    {.name = "mkl",
+     .sonames = "libmkl_rt.so.3 libmkl_rt.so.2 libmkl_rt.so.1",
+     .markers = "MKL_Get_Version_String",
+     .variables = "MKLROOT",
+     .usual_prefixes = "/opt/intel/oneapi/mkl/latest /opt/intel/mkl"},
+    {.name = "openblas",
+     .sonames = "libopenblas.so.0",
+     .markers = "openblas_get_config",
+     .variables = "OpenBLAS_HOME OPENBLAS_HOME EBROOTOPENBLAS",
+     .usual_prefixes = "/opt/OpenBLAS"},
+    // Debian's BLIS hides its own symbols when it stands in as libblas.so.3, but not its
+    // extensions.
+    {.name = "blis",
+     .sonames = "libblis.so.4",
+     .markers = "bli_info_get_version_str dgemm_batch_",
+     .variables = "EBROOTBLIS"},
+    {.name = "flexiblas",
+     .sonames = "libflexiblas.so.3",
+     .markers = "flexiblas_get_version",
+     .variables = "EBROOTFLEXIBLAS"},
+    {.name = "atlas",
+     .sonames = "libsatlas.so.3 libblas.so.3",
+     .markers = "ATL_buildinfo",
+     .variables = "Atlas_ROOT_DIR",
+     .system_subfolders = "atlas"},
+    {.name = "reference", .sonames = "libblas.so.3", .system_subfolders = "blas"},
+    {.name = "gsl", .sonames = "libgslcblas.so.0"},
+};
+
+constexpr loader::Catalog catalog{
+    .name = "blas",
+    .title = "BLAS",
+    .variable = "LATEBIND_BLAS",
+    .default_selection = "auto,builtin",
+    .how_to_install = "install a BLAS (libopenblas0 or conda's openblas)",
+    .providers = providers,
+    .required_symbols = "dgemm_ sgemm_ ddot_ sdot_ zdotc_ cblas_dgemm cblas_sgemm cblas_ddot",
+    .examiner = config::with_blas ? &examiner : nullptr,
+};
+
+constexpr dispatch::FunctionName function_names[] = {
+#include "latebind/generated/blas_function_names.inc"
+};
+
+void refuse(size_t index) {
+  dispatch::fail({"blas", function_names[index].text, api.refuse(index, Level::debug)});
+}
+
+struct Failure {
+  // If the handler returns, the value is one that cannot pass for an answer.
+  template <size_t index, class Result, class... Arguments>
+  static Result call(Arguments...) {
+    refuse(index);
+    if constexpr (std::is_class_v<Result>) return {NAN, NAN};
+    if constexpr (std::is_floating_point_v<Result>) return NAN;
+    if constexpr (std::is_integral_v<Result>) return 0;
+  }
+};
+
+std::unique_ptr<dispatch::Binding> make_unserved() { return std::make_unique<Binding>(); }
+
+}  // namespace
+
+constinit Table slots = dispatch::table_of<Table, dispatch::FirstCall<api, Failure>>();
+constinit dispatch::Api api({catalog, function_names, &slots, make_unserved});
+
+Binding::Binding() : TableBinding(function_names, dispatch::table_of<Table, Failure>()) {}
+
+}  // namespace latebind::detail::blas
+
+using latebind::detail::blas::api;
+
+latebind_api* latebind_blas() { return &api; }
+const latebind_blas_table* latebind_get_blas_table() { return api.table<latebind_blas_table>(); }

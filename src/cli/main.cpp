@@ -1,0 +1,60 @@
+// The latebind command's arguments.
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+#include "cli/apis.hpp"
+#include "cli/doctor.hpp"
+#include "cli/prefix.hpp"
+#include "config.hpp"
+
+using namespace latebind::detail;
+
+namespace {
+
+constexpr int exit_misuse = 2;
+
+int run(int argc, char** argv) {
+  CLI::App app("Finds NCCL, BLAS and MPI as a program linked to latebind would.", "latebind");
+  app.set_version_flag("--version", std::string(config::version));
+  app.require_subcommand(0, 1);
+  app.footer(
+      "Examples:\n"
+      "  latebind doctor                          what would serve each API\n"
+      "  LATEBIND_BLAS=blis latebind doctor blas  try a selection\n"
+      "  mpirun -n 1 latebind doctor mpi          the MPI under this launcher");
+
+  cli::DoctorOptions options;
+  auto* doctor = app.add_subcommand("doctor", "Say what would be used, and why not the others");
+  doctor->add_option("api", options.apis, "The APIs to ask about; all by default")
+      ->transform(CLI::IsMember(cli::api_names(), CLI::ignore_case));
+  doctor->add_flag("--json", options.json, "Print JSON");
+  doctor->add_flag("-v,--verbose", options.verbose, "List every place that was searched");
+  doctor->footer("Exits with 0 if all are usable, 1 if not, and 2 on misuse.");
+
+  std::string name;
+  auto names = cli::api_names();
+  names.emplace_back("stubs");
+  auto* prefix = app.add_subcommand("prefix", "Print an API's drop-in prefix, or the stub folder");
+  prefix->add_option("name", name)->required()->transform(CLI::IsMember(names, CLI::ignore_case));
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : exit_misuse;
+  }
+  if (*doctor) return cli::run_doctor(options);
+  if (*prefix) return cli::print_prefix(name);
+  std::cerr << app.help();
+  return exit_misuse;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    return run(argc, argv);
+  } catch (const std::exception& error) {
+    std::cerr << "latebind: " << error.what() << '\n';
+    return 1;
+  }
+}

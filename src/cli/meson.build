@@ -1,0 +1,15 @@
+cli11 = dependency('CLI11', include_type: 'system', required: get_option('command'))
+json = dependency('nlohmann_json', include_type: 'system', required: get_option('command'))
+if not (cli11.found() and json.found())
+  subdir_done()
+endif
+
+latebind_command = executable(
+  'latebind',
+  'apis.cpp', 'doctor.cpp', 'main.cpp', 'prefix.cpp',
+  dependencies: [internal_dep, cli11, json],
+  link_with: latebind_static,
+  # It does no heavy work, and these headers take minutes to optimise.
+  override_options: ['optimization=0'],
+  install: true,
+)

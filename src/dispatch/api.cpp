@@ -1,0 +1,122 @@
+#include "dispatch/api.hpp"
+
+#include <cerrno>
+
+#include "loader/search.hpp"
+#include "loader/text.hpp"
+
+namespace latebind::detail::dispatch {
+namespace {
+
+constexpr const char* no_memory = "latebind ran out of memory";
+constexpr latebind_report no_memory_report = {
+    LATEBIND_UNAVAILABLE, 0, "", "", "", "", no_memory, no_memory, 0, nullptr};
+
+// A later call through the same function leaves errno alone, and so must the first.
+class ErrnoKeeper {
+ public:
+  ~ErrnoKeeper() { errno = value_; }
+
+ private:
+  int value_ = errno;
+};
+
+bool is_bound_to_provider(const Binding* binding) {
+  return binding != nullptr && binding->report().status != loader::Status::unavailable;
+}
+
+std::string explain_refusal(std::string_view function, std::string_view first_version,
+                            const loader::Report& report) {
+  if (report.status == loader::Status::unavailable) {
+    return concat(function, " cannot be called. ", loader::full_text(report));
+  }
+  const std::string found = printable(concat(report.provider, report.version.empty() ? "" : " ",
+                                             report.version, " at ", report.path));
+  if (is_older(report.version, first_version)) {
+    return concat(function, " needs ", report.title, " ", first_version, " or later, but this is ",
+                  found, ". Install a newer one, or avoid the function.");
+  }
+  return concat(function, " is missing from ", found, ". Choose another ", report.title,
+                ", or avoid the function.");
+}
+
+}  // namespace
+
+bool Api::has_provider() const { return is_bound_to_provider(binding_.load()); }
+
+bool Api::is_up_to_date(const Binding* binding) const {
+  return is_bound_to_provider(binding) || (binding && binding->settings_ == settings_.get());
+}
+
+std::unique_ptr<Binding> Api::search() const {
+  const loader::Settings* settings = settings_.get();
+  auto [report, accepted] = loader::search(catalog(), settings ? *settings : loader::Settings{});
+  auto binding = accepted ? std::unique_ptr<Binding>(static_cast<Binding*>(accepted.release()))
+                          : definition_.make_unserved();
+  binding->view_.assign(std::move(report));
+  binding->settings_ = settings;
+  return binding;
+}
+
+// Each thread that finds no binding searches for itself, and the first to finish publishes. Waiting
+// for another thread instead would deadlock whenever this one is inside a library's constructor.
+const Binding* Api::bind() noexcept {
+  const Binding* seen = binding_.load(std::memory_order_acquire);
+  if (is_up_to_date(seen)) return seen;
+  const ErrnoKeeper errno_keeper;
+  try {
+    auto own = search();
+    do {
+      if (is_up_to_date(seen)) return seen;
+      own->previous_ = seen;
+    } while (!binding_.compare_exchange_strong(seen, own.get()));
+    log(Level::info, own->c_report().text);
+    return own.release();
+  } catch (const std::exception&) {
+    return nullptr;
+  }
+}
+
+const Binding* Api::use() noexcept {
+  const Binding* binding = bind();
+  if (binding == nullptr || binding->is_in_use_ || binding->is_in_use_.exchange(true)) {
+    return binding;
+  }
+  // With no provider the slots keep coming here, so that new settings can still take effect.
+  if (is_bound_to_provider(binding) && definition_.slots != nullptr) {
+    auto* slots = static_cast<Entry*>(definition_.slots);
+    for (size_t index = 0; index < names().size(); ++index) {
+      __atomic_store_n(&slots[index], binding->entries()[index], __ATOMIC_RELEASE);
+    }
+  }
+  const ErrnoKeeper errno_keeper;
+  warn_of_bad_log_setting();
+  if (binding->report().usable && binding->report().is_second_choice) {
+    log(Level::warn, binding->c_report().text);
+  }
+  return binding;
+}
+
+const latebind_report& Api::report() noexcept {
+  const Binding* binding = bind();
+  return binding != nullptr ? binding->c_report() : no_memory_report;
+}
+
+const char* Api::refuse(size_t index, Level level, std::string_view first_version) noexcept {
+  const Binding* binding = bind();
+  if (binding == nullptr) return no_memory;
+  const std::string* known = binding->refusals_[index].load();
+  if (known != nullptr) return known->c_str();
+  try {
+    auto text = std::make_unique<std::string>(
+        explain_refusal(names()[index].text, first_version, binding->report()));
+    if (!binding->refusals_[index].compare_exchange_strong(known, text.get()))
+      return known->c_str();
+    log(level, *text);
+    return text.release()->c_str();
+  } catch (const std::exception&) {
+    return no_memory;
+  }
+}
+
+}  // namespace latebind::detail::dispatch

@@ -1,0 +1,82 @@
+// One API's state: its settings, its binding, and the slots that its entry points jump through.
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include "dispatch/binding.hpp"
+#include "loader/log.hpp"
+#include "loader/published.hpp"
+
+struct latebind_api {};
+
+namespace latebind::detail::dispatch {
+
+// Constant-initialised, lock-free and never destroyed, so it works at any point of a process's
+// life.
+class Api : public latebind_api {
+ public:
+  struct Definition {
+    const loader::Catalog& catalog;
+    FunctionNames names;
+    // A table of FirstCall functions; null for an API that has no entry points.
+    void* slots;
+    // The binding for when there is no provider.
+    std::unique_ptr<Binding> (*make_unserved)();
+  };
+
+  constexpr explicit Api(const Definition& definition) : definition_(definition) {}
+
+  [[nodiscard]] const loader::Catalog& catalog() const { return definition_.catalog; }
+  [[nodiscard]] FunctionNames names() const { return definition_.names; }
+
+  // Searches, unless that is done, and warns of nothing. Null only when memory ran out.
+  const Binding* bind() noexcept;
+
+  // Binds for calls: gives the report's warning, once, and points the slots at the provider.
+  const Binding* use() noexcept;
+
+  // For adapters, which are reached only through a published binding.
+  [[nodiscard]] const Binding& current() const { return *binding_.load(std::memory_order_acquire); }
+
+  const latebind_report& report() noexcept;
+
+  template <class Table>
+  const Table* table() noexcept {
+    const Binding* binding = use();
+    return static_cast<const Table*>(binding != nullptr ? binding->entries() : definition_.slots);
+  }
+
+  // Why a call cannot be served; logged the first time. `first_version` is that of the function.
+  const char* refuse(size_t index, Level level, std::string_view first_version = {}) noexcept;
+
+  // False once a provider is loaded.
+  template <class Change>
+  bool configure(const Change& change) {
+    if (has_provider()) return false;
+    const loader::Settings* settings = &settings_.update(change);
+    return !has_provider() || current().settings_ == settings;
+  }
+
+ private:
+  [[nodiscard]] bool has_provider() const;
+  [[nodiscard]] bool is_up_to_date(const Binding* binding) const;
+  [[nodiscard]] std::unique_ptr<Binding> search() const;
+
+  Definition definition_;
+  std::atomic<const Binding*> binding_ = nullptr;
+  Published<loader::Settings> settings_;
+};
+
+// The behaviour of every slot until the API is bound to a provider.
+template <Api& api, class Failure>
+struct FirstCall {
+  template <size_t index, class Result, class... Arguments>
+  static Result call(Arguments... arguments) {
+    const Binding* binding = api.use();
+    if (binding == nullptr) return Failure::template call<index, Result>(arguments...);
+    return reinterpret_cast<Result (*)(Arguments...)>(binding->entries()[index])(arguments...);
+  }
+};
+
+}  // namespace latebind::detail::dispatch

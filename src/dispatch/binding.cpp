@@ -1,0 +1,29 @@
+#include "dispatch/binding.hpp"
+
+#include "loader/shared_object.hpp"
+
+namespace latebind::detail::dispatch {
+
+Binding::Binding(FunctionNames names, void* table)
+    : names_(names),
+      entries_(static_cast<Entry*>(table)),
+      is_served_(names.size()),
+      refusals_(names.size()) {}
+
+bool Binding::serves(std::string_view function) const {
+  const size_t index = find_function(names_, function);
+  return index < names_.size() && is_served_[index];
+}
+
+void Binding::serve_natively(const loader::SharedObject& object) {
+  for (size_t index = 0; index < names_.size(); ++index) {
+    if (const Entry function = object.function<void()>(names_[index].text)) serve(index, function);
+  }
+}
+
+void Binding::serve(size_t index, Entry function) {
+  entries_[index] = function;
+  is_served_[index] = true;
+}
+
+}  // namespace latebind::detail::dispatch

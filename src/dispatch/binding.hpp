@@ -1,0 +1,73 @@
+// The result of a search in the form that calls need: a full table, and the report behind it.
+#pragma once
+
+#include <atomic>
+#include <string>
+#include <vector>
+
+#include "dispatch/report_view.hpp"
+#include "dispatch/table.hpp"
+#include "loader/catalog.hpp"
+
+namespace latebind::detail::dispatch {
+
+// Filled by one thread. Once published, it does not change and is never freed.
+class Binding : public loader::Accepted {
+ public:
+  [[nodiscard]] bool serves(std::string_view function) const final;
+  [[nodiscard]] bool serves(size_t index) const { return is_served_[index]; }
+  [[nodiscard]] const Entry* entries() const { return entries_; }
+  [[nodiscard]] const loader::Report& report() const { return view_.report(); }
+  [[nodiscard]] const latebind_report& c_report() const { return view_.c_report(); }
+
+  // Points each member at the provider's function of the same name, where there is one.
+  void serve_natively(const loader::SharedObject& object);
+  void serve(size_t index, Entry function);
+
+ protected:
+  Binding(FunctionNames names, void* table);
+
+ private:
+  friend class Api;
+
+  FunctionNames names_;
+  Entry* entries_;
+  std::vector<bool> is_served_;
+  ReportView view_;
+
+  const loader::Settings* settings_ = nullptr;
+  const Binding* previous_ = nullptr;  // Keeps a replaced binding reachable, for leak checkers.
+  mutable std::atomic<bool> is_in_use_ = false;
+  mutable std::vector<std::atomic<const std::string*>> refusals_;
+};
+
+template <class Table>
+class TableBinding : public Binding {
+ public:
+  // Members that nothing comes to serve keep their value from `failures`.
+  TableBinding(FunctionNames names, const Table& failures)
+      : Binding(names, &table), table(failures) {}
+
+  using Binding::serve;
+  using Binding::serves;
+
+  // `member` is a member of `table`.
+  template <class Function>
+  void serve(Function*& member, std::type_identity_t<Function>* function) {
+    serve(position_of(member), reinterpret_cast<Entry>(function));
+  }
+
+  template <class Result, class... Arguments>
+  [[nodiscard]] bool serves(Result (*const& member)(Arguments...)) const {
+    return serves(position_of(member));
+  }
+
+  Table table;
+
+ private:
+  [[nodiscard]] size_t position_of(const auto& member) const {
+    return reinterpret_cast<const Entry*>(&member) - entries();
+  }
+};
+
+}  // namespace latebind::detail::dispatch

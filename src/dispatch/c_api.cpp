@@ -1,0 +1,133 @@
+// The functions of latebind.h that serve every API alike.
+#include <algorithm>
+#include <array>
+
+#include "dispatch/api.hpp"
+#include "dispatch/failure.hpp"
+#include "loader/paths.hpp"
+#include "loader/selection.hpp"
+#include "loader/text.hpp"
+
+using namespace latebind::detail;
+using dispatch::Api;
+using loader::Settings;
+
+namespace {
+
+// Plain data, because a thread_local with a destructor is gone before static destructors run.
+constinit thread_local const char* last_error = "";
+constinit thread_local std::array<char, 512> last_error_storage{};
+
+Api& unwrap(latebind_api* api) { return *static_cast<Api*>(api); }
+
+latebind_error error(latebind_error code, std::string_view text) noexcept {
+  auto& storage = last_error_storage;
+  storage[text.copy(storage.data(), storage.size() - 1)] = '\0';
+  last_error = storage.data();
+  return code;
+}
+
+latebind_error bad_argument(std::string_view text) {
+  return error(LATEBIND_ERROR_BAD_ARGUMENT, printable(text));
+}
+
+latebind_error guarded(const auto& action) noexcept {
+  try {
+    return action();
+  } catch (const std::exception&) {
+    return error(LATEBIND_ERROR_NO_MEMORY, "latebind ran out of memory");
+  }
+}
+
+// `complain` says what is wrong with the value, if anything; `change` stores it.
+latebind_error configure(latebind_api* handle, const char* value, const auto& complain,
+                         const auto& change) noexcept {
+  return guarded([&] {
+    if (handle == nullptr || value == nullptr) return bad_argument("an argument is null");
+    Api& api = unwrap(handle);
+    const std::string_view text = trim(value);
+    if (const std::string flaw = complain(api, text); !flaw.empty()) return bad_argument(flaw);
+    if (api.configure([&](Settings& settings) { change(settings, text); })) return LATEBIND_OK;
+    return error(
+        LATEBIND_ERROR_ALREADY_LOADED,
+        concat("settings must come before the first call or question. ", api.report().summary));
+  });
+}
+
+}  // namespace
+
+int latebind_available(latebind_api* api) { return latebind_get_report(api)->usable; }
+
+int latebind_has_function(latebind_api* api, const char* function) {
+  const dispatch::Binding* binding = api && function ? unwrap(api).bind() : nullptr;
+  return binding != nullptr && binding->serves(function) ? 1 : 0;
+}
+
+const latebind_report* latebind_get_report(latebind_api* api) {
+  static constexpr latebind_report no_api = {
+      LATEBIND_UNAVAILABLE, 0, "", "", "", "", "no such API", "no such API", 0, nullptr};
+  return api != nullptr ? &unwrap(api).report() : &no_api;
+}
+
+const char* latebind_last_error() { return last_error; }
+
+latebind_error latebind_load(latebind_api* api) {
+  if (api != nullptr) unwrap(api).use();
+  const latebind_report* report = latebind_get_report(api);
+  if (report->usable != 0) return LATEBIND_OK;
+  last_error = report->text;
+  return LATEBIND_ERROR_UNAVAILABLE;
+}
+
+latebind_error latebind_set_selection(latebind_api* api, const char* list) {
+  const auto complain = [](Api& owner, std::string_view text) {
+    auto items = loader::parse_selection(text, owner.catalog().providers);
+    return items ? "" : concat(items.rejection().reason, ": ", items.rejection().fix);
+  };
+  return configure(api, list, complain,
+                   [](Settings& settings, std::string_view text) { settings.selection = text; });
+}
+
+latebind_error latebind_add_folder(latebind_api* api, const char* folder) {
+  const auto complain = [](Api&, std::string_view text) {
+    return text.empty() ? "the folder's name is empty" : "";
+  };
+  return configure(api, folder, complain, [](Settings& settings, std::string_view text) {
+    settings.folders.push_back(loader::absolute_path(text));
+  });
+}
+
+latebind_error latebind_set_minimum_version(latebind_api* api, const char* version) {
+  const auto complain = [](Api&, std::string_view text) {
+    const auto is_number = [](auto part) { return parse_number(part).value_or(-1) >= 0; };
+    const bool is_version = std::ranges::all_of(split(text, '.'), is_number);
+    return is_version ? "" : concat("\"", text, "\" is not a version such as 2.18");
+  };
+  return configure(api, version, complain, [](Settings& settings, std::string_view text) {
+    settings.minimum_version = text;
+  });
+}
+
+latebind_error latebind_require_function(latebind_api* api, const char* function) {
+  const auto complain = [](Api& owner, std::string_view text) {
+    const bool is_known = dispatch::find_function(owner.names(), text) < owner.names().size();
+    return is_known ? "" : concat("\"", text, "\" is not a function of ", owner.catalog().title);
+  };
+  return configure(api, function, complain, [](Settings& settings, std::string_view text) {
+    settings.required_functions.emplace_back(text);
+  });
+}
+
+latebind_error latebind_set_log_callback(latebind_log_callback callback, void* context) {
+  return guarded([&] {
+    set_log_callback(callback, context);
+    return LATEBIND_OK;
+  });
+}
+
+latebind_error latebind_set_failure_handler(latebind_failure_handler handler, void* context) {
+  return guarded([&] {
+    dispatch::set_failure_handler(handler, context);
+    return LATEBIND_OK;
+  });
+}

@@ -1,0 +1,29 @@
+#include "dispatch/report_view.hpp"
+
+namespace latebind::detail::dispatch {
+
+static_assert(static_cast<int>(loader::Status::loaded) == LATEBIND_LOADED &&
+              static_cast<int>(loader::Status::fallback) == LATEBIND_FALLBACK);
+
+void ReportView::assign(loader::Report report) {
+  report_ = std::move(report);
+  summary_ = loader::summary(report_);
+  text_ = loader::full_text(report_);
+  for (const loader::Attempt& attempt : report_.attempts) {
+    attempts_.push_back({attempt.path.c_str(), attempt.source.c_str(), name_of(attempt.result),
+                         attempt.reason.c_str(), attempt.fix.c_str()});
+  }
+  for (const latebind_attempt& attempt : attempts_) attempt_pointers_.push_back(&attempt);
+  c_report_ = {.status = static_cast<latebind_status>(report_.status),
+               .usable = report_.usable ? 1 : 0,
+               .provider = report_.provider.c_str(),
+               .version = report_.version.c_str(),
+               .path = report_.path.c_str(),
+               .source = report_.source.c_str(),
+               .summary = summary_.c_str(),
+               .text = text_.c_str(),
+               .attempt_count = attempt_pointers_.size(),
+               .attempts = attempt_pointers_.data()};
+}
+
+}  // namespace latebind::detail::dispatch

@@ -1,0 +1,61 @@
+// Tables of function pointers, and how to fill one without naming its members.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string_view>
+#include <utility>
+
+namespace latebind::detail::dispatch {
+
+// A table is a struct of function pointers, which generic code sees as an array of these. Hence
+// -fno-strict-aliasing.
+using Entry = void (*)();
+
+// Holds its text, so that a list of thousands needs no relocation when the program starts.
+struct FunctionName {
+  char text[48];
+};
+
+using FunctionNames = std::span<const FunctionName>;
+
+// names.size() if it is not there.
+constexpr size_t find_function(FunctionNames names, std::string_view name) {
+  size_t index = 0;
+  while (index < names.size() && name != names[index].text) ++index;
+  return index;
+}
+
+// Converts to a member of any signature, as `Behaviour::call<index, Result, Arguments...>`.
+template <class Behaviour, size_t index>
+struct AnyMember {
+  template <class Result, class... Arguments>
+  using Pointer = Result (*)(Arguments...);
+
+  template <class Result, class... Arguments>
+  constexpr operator Pointer<Result, Arguments...>() const {
+    return &Behaviour::template call<index, Result, Arguments...>;
+  }
+};
+
+template <class Table, class Behaviour>
+constexpr Table table_of() {
+  return []<size_t... index>(std::index_sequence<index...>) {
+    return Table{AnyMember<Behaviour, index>{}...};
+  }
+  (std::make_index_sequence<sizeof(Table) / sizeof(Entry)>{});
+}
+
+// What an entry point does before it jumps. Slots are written with release stores. On x86-64 every
+// load acquires, and only a plain one is folded into the jump; elsewhere, and for TSan, the
+// ordering has to be asked for.
+template <class Pointer>
+[[gnu::always_inline]] inline Pointer read_slot(const Pointer& slot) {
+#if defined(__x86_64__) && !defined(LATEBIND_THREAD_SANITIZER)
+  return slot;
+#else
+  return __atomic_load_n(&slot, __ATOMIC_ACQUIRE);
+#endif
+}
+
+}  // namespace latebind::detail::dispatch

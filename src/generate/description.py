@@ -1,0 +1,59 @@
+"""Reads the description files: `[heading]` lines, each followed by its entries."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Parameter:
+    type: str
+    name: str
+    length: str = ""
+
+
+@dataclass(frozen=True)
+class Function:
+    result: str
+    name: str
+    parameters: tuple[Parameter, ...]
+    heading: str = ""
+
+    def declare(self, name: str) -> str:
+        """This function's C declarator, under `name`."""
+        parameters = ", ".join(f"{each.type} {each.name}" for each in self.parameters)
+        return f"{self.result} {name}({parameters or 'void'})"
+
+    @property
+    def arguments(self) -> str:
+        return ", ".join(each.name for each in self.parameters)
+
+
+def read_entries(path: Path) -> Iterator[tuple[str, str]]:
+    """Yields each entry with its heading."""
+    heading = ""
+    for line in path.read_text(encoding="utf-8").splitlines():
+        if line.startswith("["):
+            heading = line.strip("[]")
+        elif line and not line.startswith("#"):
+            yield heading, line
+
+
+def read_functions(path: Path) -> list[Function]:
+    def match(pattern: str, text: str) -> tuple[str, ...]:
+        found = re.fullmatch(pattern, text.strip())
+        if not found:
+            raise SystemExit(f"{path}: cannot read `{text}`")
+        return found.groups("")
+
+    functions = []
+    for heading, entry in read_entries(path):
+        result, name, listed = match(r"([^(]+) ([^ (]+)\((.*)\)", entry)
+        parameters = tuple(
+            Parameter(*match(r"(.+) (\w+)(?:\[(.+)\])?", text))
+            for text in listed.split(",")
+            if text
+        )
+        functions.append(Function(result, name, parameters, heading))
+    return functions

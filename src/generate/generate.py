@@ -1,0 +1,23 @@
+"""Usage: generate.py API OUTPUT...
+
+Writes the named files for one API. The module of that name says what they hold.
+"""
+
+import importlib
+import sys
+from pathlib import Path
+
+from interface import Interface
+
+
+def main(api: str, *outputs: str) -> None:
+    root = Path(__file__).resolve().parents[2]
+    interface: Interface = importlib.import_module(api).describe(root)
+    files = interface.files()
+    notice = f"/* Generated from latebind's src/{api}/. Do not edit. */"
+    for output in map(Path, outputs):
+        output.write_text("\n".join([notice, *files[output.name], ""]), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,73 @@
+"""The files that every API gets, derived from its list of functions."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from description import Function
+
+
+@dataclass
+class Interface:
+    name: str
+    # With the types of the table header, in table order.
+    functions: list[Function]
+    # With the types of the drop-in header.
+    prototypes: list[Function] = field(default_factory=list)
+    # Each function also exists under this prefix, for profilers to call.
+    profiling_prefix: str = ""
+    # Functions that a program may define for its provider to find. A hidden forwarder in the same
+    # archive member as the others would hide that definition.
+    replaceable: frozenset[str] = frozenset()
+    # Further files, by name.
+    extras: dict[str, list[str]] = field(default_factory=dict)
+
+    def names_of(self, function: Function) -> list[str]:
+        profiled = [self.profiling_prefix + function.name] if self.profiling_prefix else []
+        return [function.name, *profiled]
+
+    def files(self) -> dict[str, list[str]]:
+        return {
+            f"{self.name}_prototypes.h": list(prototypes(self)),
+            f"{self.name}_members.h": [f"{f.declare(f'(*{f.name})')};" for f in self.functions],
+            f"{self.name}_function_names.inc": [f'{{"{f.name}"}},' for f in self.functions],
+            f"{self.name}_entry_points.cpp": list(entry_points(self)),
+            f"{self.name}_forwarders.cpp": list(forwarders(self, replaceable=False)),
+            f"{self.name}_replaceable_forwarders.cpp": list(forwarders(self, replaceable=True)),
+            **self.extras,
+        }
+
+
+def prototypes(interface: Interface) -> Iterator[str]:
+    for function in interface.prototypes:
+        for name in interface.names_of(function):
+            yield f"{function.declare(name)} LATEBIND_LABEL({name});"
+
+
+def entry_points(interface: Interface) -> Iterator[str]:
+    """The exported functions. Each is one jump through its slot."""
+    yield f'#include "{interface.name}/api.hpp"'
+    yield "using latebind::detail::dispatch::read_slot;"
+    yield f"using latebind::detail::{interface.name}::slots;"
+    yield 'extern "C" {'
+    for function in interface.functions:
+        *weak_names, strong = (f"latebind_{name}" for name in interface.names_of(function))
+        call = f"read_slot(slots.{function.name})({function.arguments})"
+        yield f"LATEBIND_PUBLIC {function.declare(strong)} {{ return {call}; }}"
+        for weak in weak_names:
+            alias = f'__attribute__((weak, alias("{strong}")))'
+            yield f"LATEBIND_PUBLIC {function.declare(weak)} {alias};"
+    yield "}"
+
+
+def forwarders(interface: Interface, *, replaceable: bool) -> Iterator[str]:
+    """The vendor's names, for code compiled without our labels. They stay inside its binary."""
+    yield f'#include "latebind/{interface.name}_table.h"'
+    yield 'extern "C" {'
+    for function in interface.functions:
+        if (function.name in interface.replaceable) != replaceable:
+            continue
+        for name in interface.names_of(function):
+            yield f"LATEBIND_PUBLIC {function.declare(f'latebind_{name}')};"
+            call = f"latebind_{name}({function.arguments})"
+            yield f"__attribute__((weak)) {function.declare(name)} {{ return {call}; }}"
+    yield "}"

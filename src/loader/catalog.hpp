@@ -1,0 +1,82 @@
+// What a library's folder tells the loader about its API.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "loader/report.hpp"
+
+namespace latebind::detail::loader {
+
+class Contents;
+class SharedObject;
+
+// Every list is separated by spaces, and runs from the most preferred to the least.
+struct Provider {
+  std::string_view name;
+  std::string_view sonames;
+  // Symbols that only this provider exports. One with none is known by its soname.
+  std::string_view markers{};
+  // Variables that name its prefix or folder.
+  std::string_view variables{};
+  // Folders under site-packages.
+  std::string_view wheels{};
+  // Folders under the system's library folders.
+  std::string_view system_subfolders{};
+  // Tried last. Each is $VARIABLE or a glob pattern.
+  std::string_view usual_prefixes{};
+};
+
+// A provider that passed its probe.
+class Accepted {
+ public:
+  virtual ~Accepted() = default;
+  [[nodiscard]] virtual bool serves(std::string_view function) const = 0;
+
+  std::string version;
+  // Why it cannot work here although it is sound. It is kept if no later item can serve.
+  Objection unusable;
+  std::vector<std::string> notes;
+};
+
+using Probed = Checked<std::unique_ptr<Accepted>>;
+
+// What the application asked for through the API.
+struct Settings {
+  std::string selection;
+  std::vector<std::string> folders;
+  std::string minimum_version;
+  std::vector<std::string> required_functions;
+};
+
+// The library's own part in judging a candidate.
+struct Examiner {
+  // Runs before dlopen, so that what it rejects has no effect on the process.
+  Objection (*screen)(const Contents&, const Provider&, const Settings&) = nullptr;
+  // Calls the loaded candidate to learn what it is, and fills a table from it.
+  Probed (*probe)(const SharedObject&, const Contents&, const Provider&) = nullptr;
+  // Install prefixes that outrank every other place.
+  std::vector<Place> (*first_prefixes)() = nullptr;
+};
+
+struct Catalog {
+  std::string_view name;
+  std::string_view title;
+  const char* variable;
+  std::string_view default_selection;
+  std::string_view how_to_install;
+  // Fastest first.
+  std::span<const Provider> providers;
+  // A file that lacks one of these is not this library.
+  std::string_view required_symbols;
+  // Null when support was turned off at build time.
+  const Examiner* examiner;
+};
+
+// Why `version` does not do for the application, if it does not.
+Objection check_version(std::string_view version, std::string_view minimum);
+
+}  // namespace latebind::detail::loader

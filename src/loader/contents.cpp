@@ -1,0 +1,131 @@
+#include "loader/contents.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+#include <algorithm>
+#include <unordered_set>
+
+#include "loader/elf_header.hpp"
+#include "loader/limits.hpp"
+#include "loader/paths.hpp"
+#include "loader/text.hpp"
+
+namespace latebind::detail::loader {
+namespace {
+
+// Where the dynamic linker would look for `name`, in its order.
+std::vector<std::string> dependency_paths(const std::string& name,
+                                          const std::vector<std::string>& rpath,
+                                          const std::vector<std::string>& runpath, Host& host) {
+  if (contains(name, "/")) return {name};
+  std::vector<std::string> paths;
+  const auto add = [&](const std::vector<std::string>& folders) {
+    for (const std::string& folder : folders) paths.push_back(join_path(folder, name));
+  };
+  if (runpath.empty()) {
+    add(rpath);
+    add(run_path_folders(host.objects().front().link.rpath, ""));
+  }
+  add(host.library_path());
+  add(runpath);
+  if (host.cache()) {
+    for (const auto path : host.cache()->paths_of(name)) paths.emplace_back(path);
+  }
+  add(default_folders());
+  return paths;
+}
+
+}  // namespace
+
+Checked<Contents::File> Contents::read(const std::string& path) {
+  auto mapping = MappedFile::open(path);
+  if (!mapping) return mapping.rejection();
+  auto image = ElfImage::parse(mapping->bytes());
+  if (!image) return image.rejection();
+  auto rpath_folders = run_path_folders(image->link().rpath, path);
+  return File{path, std::move(*mapping), std::move(*image), std::move(rpath_folders)};
+}
+
+Checked<Contents> Contents::inspect(const std::string& path, Host& host) {
+  auto file = read(path);
+  if (!file) return file.rejection();
+  Contents contents;
+  std::unordered_set<std::string> seen{file->image.link().soname};
+  contents.files_.push_back(std::move(*file));
+
+  // Breadth first, as the dynamic linker goes. The list grows meanwhile.
+  for (size_t i = 0; i < contents.files_.size(); ++i) {
+    for (const std::string& name : std::vector(contents.files_[i].image.link().needed)) {
+      if (!seen.insert(name).second) continue;
+      if (seen.size() > limits::dependencies) return too_many("dependencies", limits::dependencies);
+      if (auto objection = contents.add_dependency(name, i, host)) return *objection;
+    }
+  }
+  return contents;
+}
+
+Objection Contents::add_dependency(const std::string& name, size_t dependant, Host& host) {
+  if (const LoadedObject* object = host.find_loaded(name)) {
+    if (auto loaded = SharedObject::if_loaded(object->path)) {
+      loaded_.push_back(std::move(*loaded));
+      return std::nullopt;
+    }
+  }
+  const File& parent = files_[dependant];
+  const auto runpath = run_path_folders(parent.image.link().runpath, parent.path);
+  for (const std::string& path : dependency_paths(name, parent.rpath_folders, runpath, host)) {
+    if (faccessat(AT_FDCWD, path.c_str(), R_OK, AT_EACCESS) != 0) continue;
+    auto file = read(path);
+    if (file) {
+      auto& folders = file->rpath_folders;
+      folders.insert(folders.end(), parent.rpath_folders.begin(), parent.rpath_folders.end());
+      files_.push_back(std::move(*file));
+      return std::nullopt;
+    }
+    const Rejection& flaw = file.rejection();
+    if (flaw.result == Result::wrong_architecture) continue;
+    return Rejection{Result::missing_dependency,
+                     concat("it needs ", path, " (", name_of(flaw.result), ": ", flaw.reason, ")"),
+                     flaw.fix};
+  }
+  is_complete_ = false;
+  return std::nullopt;
+}
+
+Contents Contents::of_loaded(const std::string& path) {
+  Contents contents;
+  if (auto file = read(path)) contents.files_.push_back(std::move(*file));
+  contents.complete_with_loaded(path);
+  return contents;
+}
+
+void Contents::complete_with_loaded(const std::string& path) {
+  if (auto object = SharedObject::if_loaded(path)) loaded_.push_back(std::move(*object));
+  is_complete_ = true;
+}
+
+bool Contents::defines(std::string_view symbol) const {
+  const std::string name(symbol);
+  return std::ranges::any_of(files_, [&](auto& file) { return file.image.defines(symbol); }) ||
+         std::ranges::any_of(loaded_, [&](auto& object) { return object.symbol(name.c_str()); });
+}
+
+std::string_view Contents::bytes() const {
+  return files_.empty() ? std::string_view{} : files_.front().mapping.bytes();
+}
+
+std::string_view Contents::soname() const {
+  return files_.empty() ? std::string_view{} : files_.front().image.link().soname;
+}
+
+bool Contents::leads_to_latebind(std::string_view required_symbol) const {
+  constexpr std::string_view prefix = "latebind_";
+  if (!defines(required_symbol) && defines(concat(prefix, required_symbol))) return true;
+  return std::ranges::any_of(files_, [&](const File& file) {
+    return std::ranges::any_of(file.image.imports_starting_with(prefix), [&](auto import) {
+      return file.image.defines(import.substr(prefix.size()));
+    });
+  });
+}
+
+}  // namespace latebind::detail::loader

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "loader/elf_image.hpp"
+#include "loader/host.hpp"
+#include "loader/mapped_file.hpp"
+#include "loader/shared_object.hpp"
+
+namespace latebind::detail::loader {
+
+// What dlopen would bring in for one path: the file and its dependencies, inspected but not run.
+class Contents {
+ public:
+  // Rejects what would crash or block dlopen, in the file or in a dependency.
+  static Checked<Contents> inspect(const std::string& path, Host& host);
+
+  // Of a library that is in the process already. Its file may be gone.
+  static Contents of_loaded(const std::string& path);
+
+  // Whether every dependency was found. If not, only dlopen can tell what the library offers.
+  [[nodiscard]] bool is_complete() const { return is_complete_; }
+  void complete_with_loaded(const std::string& path);
+
+  [[nodiscard]] bool defines(std::string_view symbol) const;
+
+  // Of the file itself, and empty if that is gone.
+  [[nodiscard]] std::string_view bytes() const;
+  [[nodiscard]] std::string_view soname() const;
+
+  // Whether the file is latebind, or passes a function of its own on to latebind's.
+  [[nodiscard]] bool leads_to_latebind(std::string_view required_symbol) const;
+
+ private:
+  struct File {
+    std::string path;
+    MappedFile mapping;
+    ElfImage image;
+    // Its own RPATH and those of the objects that led to it.
+    std::vector<std::string> rpath_folders;
+  };
+
+  static Checked<File> read(const std::string& path);
+  Objection add_dependency(const std::string& name, size_t dependant, Host& host);
+
+  std::vector<File> files_;
+  std::vector<SharedObject> loaded_;
+  bool is_complete_ = true;
+};
+
+}  // namespace latebind::detail::loader

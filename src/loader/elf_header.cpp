@@ -1,0 +1,133 @@
+#include "loader/elf_header.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "loader/bytes.hpp"
+#include "loader/limits.hpp"
+#include "loader/text.hpp"
+
+// The linker points this at the header of the object that latebind is part of.
+extern "C" [[gnu::visibility("hidden")]] const Elf64_Ehdr __ehdr_start;  // NOLINT
+
+namespace latebind::detail::loader {
+namespace {
+
+static_assert(sizeof(void*) == 8, "latebind supports 64-bit Linux");
+
+constexpr const char* reinstall = "reinstall the library, or copy it again";
+
+Rejection describe_other_file(std::string_view bytes) {
+  const std::string_view start = bytes.substr(0, 1024);
+  if (start.empty()) return {Result::not_elf, "the file is empty", reinstall};
+  if (start.starts_with("version https://git-lfs")) {
+    return {Result::not_elf, "it is a Git LFS pointer", "run `git lfs pull` in its repository"};
+  }
+  if (start.starts_with("!<arch>")) {
+    return {Result::not_elf, "it is a static archive", "use the shared library"};
+  }
+  const bool is_text = start.find('\0') == std::string_view::npos;
+  if (is_text && contains(start, "(") && (contains(start, "INPUT") || contains(start, "GROUP"))) {
+    if (contains(start, "liblatebind")) {
+      return {Result::self, "it is the linker script of latebind's own drop-in prefix",
+              "use that prefix for building only"};
+    }
+    return {Result::not_elf, "it is a linker script", "use the library that the script names"};
+  }
+  return {Result::not_elf, is_text ? "it is a text file" : "it is not an ELF file", reinstall};
+}
+
+std::string architecture_of(const Elf64_Ehdr& header) {
+  const bool is_big_endian = header.e_ident[EI_DATA] == ELFDATA2MSB;
+  const bool is_swapped = is_big_endian != (std::endian::native == std::endian::big);
+  const uint16_t machine = is_swapped ? std::rotl(header.e_machine, 8) : header.e_machine;
+  const auto name = [&]() -> std::string {
+    switch (machine) {
+      case EM_X86_64:
+        return "x86-64";
+      case EM_386:
+        return "i386";
+      case EM_AARCH64:
+        return "aarch64";
+      case EM_ARM:
+        return "arm";
+      case EM_PPC64:
+        return "ppc64";
+      case EM_RISCV:
+        return "riscv";
+      case EM_S390:
+        return "s390";
+      default:
+        return concat("ELF machine ", machine);
+    }
+  };
+  return concat(header.e_ident[EI_CLASS] == ELFCLASS32 ? "32-bit " : "64-bit ",
+                is_big_endian ? "big-endian " : "", name());
+}
+
+// glibc reports these as "No such file or directory".
+Objection check_architecture(const Elf64_Ehdr& header) {
+  const Elf64_Ehdr& own = __ehdr_start;
+  if (header.e_ident[EI_CLASS] == own.e_ident[EI_CLASS] &&
+      header.e_ident[EI_DATA] == own.e_ident[EI_DATA] && header.e_machine == own.e_machine) {
+    return std::nullopt;
+  }
+  return Rejection{Result::wrong_architecture,
+                   concat("it is built for ", architecture_of(header), ", and this process is ",
+                          architecture_of(own)),
+                   concat("install the ", architecture_of(own), " build")};
+}
+
+Rejection truncated(uint64_t size, uint64_t expected) {
+  return {Result::truncated,
+          concat("the file has ", size, " bytes, and its headers describe at least ", expected),
+          "the copy or download was cut short: fetch it again"};
+}
+
+uint64_t end_of(uint64_t offset, uint64_t size) {
+  return size > UINT64_MAX - offset ? UINT64_MAX : offset + size;
+}
+
+}  // namespace
+
+Rejection damaged(std::string_view what) {
+  return {Result::not_elf, concat("the file is damaged: ", what), reinstall};
+}
+
+Rejection too_many(std::string_view what, size_t limit) {
+  return {Result::over_limit, concat("it has more than ", limit, " ", what), reinstall};
+}
+
+Checked<std::vector<Elf64_Phdr>> read_segments(std::string_view bytes) {
+  const bool has_magic = std::string_view(ELFMAG).starts_with(bytes.substr(0, SELFMAG));
+  if (bytes.empty() || !has_magic) return describe_other_file(bytes);
+  const auto header = read_element<Elf64_Ehdr>(bytes);
+  if (!header) return truncated(bytes.size(), sizeof(Elf64_Ehdr));
+  if (auto objection = check_architecture(*header)) return *objection;
+  if (header->e_type != ET_DYN) {
+    return Rejection{Result::not_elf, "it is a program or an object file, not a shared library",
+                     "use the shared library"};
+  }
+  if (header->e_phentsize != sizeof(Elf64_Phdr)) return damaged("its header is inconsistent");
+  if (header->e_phnum > limits::program_headers) {
+    return too_many("program headers", limits::program_headers);
+  }
+
+  // dlopen maps segments without looking at the file's size, and then dies of SIGBUS.
+  uint64_t expected =
+      std::max(end_of(header->e_phoff, header->e_phnum * sizeof(Elf64_Phdr)),
+               end_of(header->e_shoff, uint64_t{header->e_shnum} * header->e_shentsize));
+  std::vector<Elf64_Phdr> segments;
+  for (size_t i = 0; i < header->e_phnum; ++i) {
+    const auto segment = read_element<Elf64_Phdr>(bytes_from(bytes, header->e_phoff), i);
+    if (!segment) break;
+    if (segment->p_type == PT_LOAD) {
+      expected = std::max(expected, end_of(segment->p_offset, segment->p_filesz));
+    }
+    segments.push_back(*segment);
+  }
+  if (bytes.size() < expected) return truncated(bytes.size(), expected);
+  return segments;
+}
+
+}  // namespace latebind::detail::loader

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <elf.h>
+#include <string_view>
+#include <vector>
+
+#include "loader/report.hpp"
+
+namespace latebind::detail::loader {
+
+// The program headers of a whole shared object for this processor, or what the file is instead.
+Checked<std::vector<Elf64_Phdr>> read_segments(std::string_view bytes);
+
+Rejection damaged(std::string_view what);
+Rejection too_many(std::string_view what, size_t limit);
+
+}  // namespace latebind::detail::loader

@@ -1,0 +1,42 @@
+// Reads a shared object as the dynamic linker would, but without running or trusting it.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "loader/report.hpp"
+
+namespace latebind::detail::loader {
+
+struct LinkInfo {
+  std::string soname;
+  std::vector<std::string> needed;
+  std::string rpath;  // Empty when there is a RUNPATH, which overrides it.
+  std::string runpath;
+};
+
+// Of an object that is loaded at `base` and has its dynamic section at `dynamic`.
+LinkInfo read_loaded_link_info(uintptr_t base, uintptr_t dynamic);
+
+// A view of the file's bytes, which must outlive it.
+class ElfImage {
+ public:
+  static Checked<ElfImage> parse(std::string_view bytes);
+
+  [[nodiscard]] const LinkInfo& link() const { return link_; }
+  [[nodiscard]] bool defines(std::string_view symbol) const;
+  [[nodiscard]] std::vector<std::string_view> imports_starting_with(std::string_view prefix) const;
+
+ private:
+  [[nodiscard]] bool defines_at(uint64_t index, std::string_view symbol) const;
+  [[nodiscard]] bool in_gnu_hash(std::string_view symbol) const;
+  [[nodiscard]] bool in_sysv_hash(std::string_view symbol) const;
+
+  LinkInfo link_;
+  // Each runs from the start of that table to the end of its segment.
+  std::string_view strings_, symbols_, gnu_hash_, sysv_hash_;
+};
+
+}  // namespace latebind::detail::loader

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <sys/types.h>
+#include <functional>
+#include <set>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "loader/places.hpp"
+#include "loader/selection.hpp"
+#include "loader/soname.hpp"
+
+namespace latebind::detail::loader {
+
+struct Candidate {
+  std::string path;
+  std::string source;
+  bool is_loaded = false;
+  // The user gave this path or its folder, so nothing skips it.
+  bool is_named = false;
+};
+
+// Lists the candidates for one item of a selection, in search order. It looks no further than the
+// visitor lets it, and loads nothing.
+class Finder {
+ public:
+  // Returns true to stop.
+  using Visitor = std::function<bool(const Candidate&)>;
+
+  // Adds to `report` the places that it looks in, and those that it cannot.
+  Finder(const Catalog& catalog, const Item& item, Host& host, Report& report, Visitor visitor);
+
+  void search_everywhere(const Settings& settings);
+  void search_path(const Place& file_or_prefix);
+
+  // The file names that it looks for.
+  [[nodiscard]] std::vector<std::string_view> sonames() const;
+
+ private:
+  struct Wanted {
+    const Provider* provider;
+    std::vector<std::string_view> sonames;
+  };
+
+  // Each returns true once the search is over.
+  bool in_process();
+  bool in_cache();
+  bool in(const Places& places);
+  bool in(const std::function<Places(const Provider&)>& places_of);
+  bool in(const Places& places, const Wanted& wanted);
+  bool offer(const Candidate& candidate);
+
+  const std::vector<std::string>& library_files(const Place& place);
+
+  const Catalog& catalog_;
+  Host& host_;
+  Report& report_;
+  Visitor visitor_;
+  std::vector<Wanted> wanted_;
+  Match loosest_match_ = Match::unversioned;
+  bool is_named_ = false;
+  std::unordered_map<std::string, std::vector<std::string>> listings_;
+  std::set<std::pair<dev_t, ino_t>> offered_;
+};
+
+}  // namespace latebind::detail::loader

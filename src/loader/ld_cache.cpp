@@ -1,0 +1,66 @@
+#include "loader/ld_cache.hpp"
+
+#include <array>
+#include <climits>
+
+#include "loader/bytes.hpp"
+#include "loader/limits.hpp"
+#include "loader/text.hpp"
+
+namespace latebind::detail::loader {
+namespace {
+
+struct Header {
+  std::array<char, 20> magic;
+  uint32_t entry_count;
+  std::array<uint32_t, 6> unused;
+};
+
+struct Entry {
+  uint32_t flags, soname, path, os_version;
+  uint64_t hardware_capabilities;
+};
+
+// Before glibc 2.32 the file starts with a table in an older format.
+std::string_view skip_old_format(std::string_view bytes) {
+  if (!bytes.starts_with("ld.so-1.7.0")) return bytes;
+  const uint64_t end = 16 + uint64_t{12} * read_element<uint32_t>(bytes, 3).value_or(0);
+  return bytes_from(bytes, (end + 7) / 8 * 8);
+}
+
+}  // namespace
+
+Checked<LdCache> LdCache::parse(std::string_view bytes) {
+  constexpr const char* fix = "run ldconfig as root";
+  LdCache cache;
+  cache.bytes_ = skip_old_format(bytes);
+  const auto header = read_element<Header>(cache.bytes_);
+  if (!header || !cache.bytes_.starts_with("glibc-ld.so.cache1.1")) {
+    return Rejection{Result::unreadable, "it is not in ldconfig's format", fix};
+  }
+  if (header->entry_count > limits::cache_entries) {
+    return Rejection{Result::over_limit,
+                     concat("it has more than ", limits::cache_entries, " entries"), fix};
+  }
+  const size_t size = header->entry_count * sizeof(Entry);
+  cache.entries_ = bytes_from(cache.bytes_, sizeof(Header)).substr(0, size);
+  if (cache.entries_.size() < size) {
+    return Rejection{Result::truncated, "it ends in the middle of its entries", fix};
+  }
+  return cache;
+}
+
+std::vector<std::string_view> LdCache::paths_of(std::string_view soname) const {
+  const std::string key = std::string(soname) + '\0';
+  std::vector<std::string_view> paths;
+  for (size_t i = 0; const auto entry = read_element<Entry>(entries_, i); ++i) {
+    // A glibc-hwcaps variant may need instructions that this processor lacks.
+    if (entry->hardware_capabilities != 0) continue;
+    if (!bytes_from(bytes_, entry->soname).starts_with(key)) continue;
+    const auto path = read_string(bytes_, entry->path, PATH_MAX);
+    if (path && path->starts_with('/')) paths.push_back(*path);
+  }
+  return paths;
+}
+
+}  // namespace latebind::detail::loader

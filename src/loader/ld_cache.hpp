@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "loader/report.hpp"
+
+namespace latebind::detail::loader {
+
+inline constexpr const char* ld_cache_path = "/etc/ld.so.cache";
+
+// The index that ldconfig writes, as a view of the file's bytes.
+class LdCache {
+ public:
+  static Checked<LdCache> parse(std::string_view bytes);
+
+  // In ldconfig's order of preference.
+  [[nodiscard]] std::vector<std::string_view> paths_of(std::string_view soname) const;
+
+ private:
+  std::string_view bytes_;
+  std::string_view entries_;
+};
+
+}  // namespace latebind::detail::loader

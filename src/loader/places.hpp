@@ -1,0 +1,24 @@
+// The folders of each step of the search order.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "loader/catalog.hpp"
+#include "loader/host.hpp"
+
+namespace latebind::detail::loader {
+
+using Places = std::vector<Place>;
+
+// Each prefix itself, and the library folders under it.
+Places under_prefixes(const Places& prefixes);
+
+Places application_places(const Settings& settings);
+Places variable_places(const Provider& provider);
+Places run_path_places(const Host& host);
+Places environment_places(const Provider& provider, const Places& site_packages);
+Places system_places(const Provider& provider);
+Places usual_places(const Provider& provider);
+
+}  // namespace latebind::detail::loader

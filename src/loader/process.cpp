@@ -1,0 +1,114 @@
+#include "loader/process.hpp"
+
+#include <link.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+#include <memory>
+#include <new>
+#include <span>
+
+#include "config.hpp"
+#include "loader/paths.hpp"
+#include "loader/text.hpp"
+
+namespace latebind::detail::loader {
+namespace {
+
+LoadedObject describe(const dl_phdr_info& info) {
+  LoadedObject object{.path = info.dlpi_name, .link = {}};
+  const auto own_address = reinterpret_cast<uintptr_t>(&loaded_objects);
+  for (const auto& segment : std::span(info.dlpi_phdr, info.dlpi_phnum)) {
+    const uintptr_t start = info.dlpi_addr + segment.p_vaddr;
+    if (segment.p_type == PT_DYNAMIC) object.link = read_loaded_link_info(info.dlpi_addr, start);
+    if (segment.p_type == PT_LOAD && own_address - start < segment.p_memsz) {
+      object.holds_latebind = true;
+    }
+  }
+  return object;
+}
+
+int parent_of_process(int process) {
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(
+      std::fopen(concat("/proc/", process, "/stat").c_str(), "re"), std::fclose);
+  std::array<char, 256> bytes{};
+  const std::string_view line(bytes.data(),
+                              file ? std::fread(bytes.data(), 1, bytes.size(), file.get()) : 0);
+  // "id (name) state parent ...", where the name may hold anything.
+  const auto fields = words(line.substr(line.rfind(')') + 1));
+  return fields.size() > 1 ? parse_number(fields[1]).value_or(0) : 0;
+}
+
+// Replaces $NAME and ${NAME}.
+void substitute(std::string& text, std::string_view name, std::string_view value) {
+  for (const std::string& token : {concat("${", name, "}"), concat("$", name)}) {
+    for (size_t at = 0; (at = text.find(token, at)) != std::string::npos; at += value.size()) {
+      text.replace(at, token.size(), value);
+    }
+  }
+}
+
+}  // namespace
+
+std::string environment(std::string_view variable) {
+  const char* value = secure_getenv(std::string(variable).c_str());
+  return value != nullptr ? value : "";
+}
+
+bool is_privileged() { return getauxval(AT_SECURE) != 0; }
+
+std::vector<std::string> ancestor_programs() {
+  constexpr size_t generations = 16;
+  std::vector<std::string> programs;
+  for (int id = getppid(); id > 0 && programs.size() < generations; id = parent_of_process(id)) {
+    programs.push_back(real_path(concat("/proc/", id, "/exe")));
+  }
+  return programs;
+}
+
+std::vector<LoadedObject> loaded_objects() {
+  std::vector<LoadedObject> objects;
+  // The callback runs under the dynamic linker's lock: it only copies, and nothing may unwind it.
+  const auto copy = [](dl_phdr_info* info, size_t, void* list) {
+    try {
+      static_cast<std::vector<LoadedObject>*>(list)->push_back(describe(*info));
+      return 0;
+    } catch (const std::bad_alloc&) {
+      return 1;
+    }
+  };
+  if (dl_iterate_phdr(copy, &objects) != 0) throw std::bad_alloc();
+  return objects;
+}
+
+std::vector<std::string> run_path_folders(std::string_view list, const std::string& path) {
+  std::vector<std::string> folders;
+  for (const auto entry : split(list, ':')) {
+    std::string folder(entry);
+    if (contains(entry, "$")) {
+      // Whoever links to a privileged program chooses its $ORIGIN.
+      const std::string file = path.empty() ? real_path("/proc/self/exe") : absolute_path(path);
+      if (is_privileged() || file.empty()) continue;
+      substitute(folder, "LIB",
+                 is_folder(join_path("/usr/lib", config::triplet))
+                     ? join_path("lib", config::triplet)
+                     : "lib64");
+      substitute(folder, "ORIGIN", parent_of(file));
+    }
+    if (folder.starts_with('/')) folders.push_back(std::move(folder));
+  }
+  return folders;
+}
+
+std::vector<std::string> default_folders() {
+  return {join_path("/lib", config::triplet),
+          join_path("/usr/lib", config::triplet),
+          "/lib64",
+          "/usr/lib64",
+          "/lib",
+          "/usr/lib"};
+}
+
+}  // namespace latebind::detail::loader

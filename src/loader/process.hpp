@@ -1,0 +1,36 @@
+// What the loader reads from the process that it lives in.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "loader/elf_image.hpp"
+
+namespace latebind::detail::loader {
+
+// Empty when unset, and always in a privileged program.
+std::string environment(std::string_view variable);
+
+// Whether the program is setuid or setgid, or has file capabilities.
+bool is_privileged();
+
+// The executables of the nearest ancestor processes, the parent's first.
+std::vector<std::string> ancestor_programs();
+
+struct LoadedObject {
+  std::string path;
+  LinkInfo link;
+  bool holds_latebind = false;
+};
+
+// A copy of the dynamic linker's list, the program first.
+std::vector<LoadedObject> loaded_objects();
+
+// The absolute folders in an RPATH or RUNPATH of the object at `path`.
+std::vector<std::string> run_path_folders(std::string_view list, const std::string& path);
+
+// Where the dynamic linker looks when nothing else names a folder.
+std::vector<std::string> default_folders();
+
+}  // namespace latebind::detail::loader

@@ -1,0 +1,68 @@
+#include "loader/python_environment.hpp"
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <cstdlib>
+
+#include "loader/paths.hpp"
+#include "loader/shared_object.hpp"
+#include "loader/text.hpp"
+
+namespace latebind::detail::loader {
+namespace {
+
+void add_environment(Places& places, std::string_view prefix, std::string_view version,
+                     const char* source) {
+  if (!prefix.starts_with('/')) return;
+  for (const char* layout : {"lib/python", "lib64/python", "local/lib/python"}) {
+    for (auto& folder : expand(std::string(prefix), concat(layout, version, "*/*-packages"))) {
+      places.push_back({std::move(folder), source});
+    }
+  }
+}
+
+// Only functions that need no GIL: taking it could deadlock with the thread that holds it.
+void add_interpreter(Places& places) {
+  auto* is_initialized = SharedObject::global_function<int()>("Py_IsInitialized");
+  auto* version = SharedObject::global_function<const char*()>("Py_GetVersion");
+  auto* executable = SharedObject::global_function<const wchar_t*()>("Py_GetProgramFullPath");
+  if (!is_initialized || !version || !executable || !is_initialized() || !executable()) return;
+
+  std::array<char, PATH_MAX> path{};
+  if (std::wcstombs(path.data(), executable(), path.size() - 1) == size_t(-1)) return;
+  const std::string release = version_after(version(), "");
+  add_environment(places, parent_of(parent_of(path.data())), release.substr(0, release.rfind('.')),
+                  "wheel of this Python");
+}
+
+// An extension module gives away its folder, even that of `pip install --user`.
+void add_loaded_extensions(Places& places, const Host& host) {
+  for (const LoadedObject& object : host.objects()) {
+    for (const std::string_view folder : {"/site-packages/", "/dist-packages/"}) {
+      const size_t found = object.path.rfind(folder);
+      if (found == std::string::npos || !object.path.starts_with('/')) continue;
+      const std::string site = object.path.substr(0, found + folder.size() - 1);
+      if (std::ranges::find(places, site, &Place::path) == places.end()) {
+        places.push_back({site, "wheel of this Python"});
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Places site_packages(const Host& host) {
+  Places places;
+  // The interpreter's paths come from its own environment variables.
+  if (is_privileged()) return places;
+  add_interpreter(places);
+  add_loaded_extensions(places, host);
+  // A running interpreter imports from its own environment, whichever one the shell activated.
+  if (!places.empty()) return places;
+  add_environment(places, trim(environment("VIRTUAL_ENV")), "3.", "wheel in VIRTUAL_ENV");
+  add_environment(places, trim(environment("CONDA_PREFIX")), "3.", "wheel in CONDA_PREFIX");
+  return places;
+}
+
+}  // namespace latebind::detail::loader

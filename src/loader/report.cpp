@@ -1,0 +1,57 @@
+#include "loader/report.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "loader/text.hpp"
+
+namespace latebind::detail::loader {
+
+const char* name_of(Result result) {
+  static constexpr std::array names = {
+      "selected",           "not_found",          "unreadable",  "not_elf",
+      "truncated",          "wrong_architecture", "link_stub",   "self",
+      "missing_dependency", "missing_symbol",     "too_old",     "wrong_abi",
+      "launcher_mismatch",  "no_driver",          "load_failed", "other_provider",
+      "shadowed",           "bad_selection",      "over_limit",  "disabled"};
+  static_assert(names.size() == static_cast<size_t>(Result::disabled) + 1);
+  return names[static_cast<size_t>(result)];
+}
+
+const char* name_of(Status status) {
+  static constexpr std::array names = {"unavailable", "loaded", "fallback"};
+  return names[static_cast<size_t>(status)];
+}
+
+void Report::add(std::string_view file, std::string_view found_by, const Rejection& outcome) {
+  const bool is_known = std::ranges::any_of(attempts, [&](const Attempt& attempt) {
+    return attempt.result == outcome.result && attempt.path == file;
+  });
+  if (is_known) return;
+  attempts.push_back(
+      {std::string(file), std::string(found_by), outcome.result, outcome.reason, outcome.fix});
+}
+
+std::string summary(const Report& report) {
+  if (report.status == Status::unavailable) return concat(report.title, ": unavailable");
+  std::string text = concat(report.title, report.usable ? ": using " : ": cannot use ");
+  text += report.provider;
+  if (!report.version.empty()) text += concat(" ", report.version);
+  if (!report.path.empty()) text += concat(" at ", report.path, " (", report.source, ")");
+  return printable(text);
+}
+
+std::string details(const Report& report) {
+  std::string text;
+  const auto add_line = [&](const auto&... parts) { text += "\n  " + printable(concat(parts...)); };
+  for (const Attempt& attempt : report.attempts) {
+    if (attempt.result == Result::selected) continue;
+    add_line(attempt.path, " (", attempt.source, ")");
+    add_line("  ", name_of(attempt.result), ": ", attempt.reason);
+    if (!attempt.fix.empty()) add_line("  fix: ", attempt.fix);
+  }
+  for (const std::string& note : report.notes) add_line("note: ", note);
+  return text;
+}
+
+}  // namespace latebind::detail::loader

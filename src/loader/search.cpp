@@ -1,0 +1,177 @@
+#include "loader/search.hpp"
+
+#include <algorithm>
+
+#include "loader/fork_guard.hpp"
+#include "loader/install.hpp"
+#include "loader/log.hpp"
+#include "loader/paths.hpp"
+#include "loader/text.hpp"
+#include "loader/trial.hpp"
+
+namespace latebind::detail::loader {
+namespace {
+
+// A file that should have worked, as against one that was never meant for this process.
+bool is_broken(Result result) {
+  return result == Result::unreadable || result == Result::not_elf || result == Result::truncated ||
+         result == Result::missing_dependency || result == Result::load_failed;
+}
+
+// "LD_LIBRARY_PATH (2 folders), ld.so.cache"
+std::string describe_sources(std::span<const Place> places) {
+  std::vector<std::pair<std::string_view, size_t>> counts;
+  for (const Place& place : places) {
+    auto found = std::ranges::find(counts, place.source, [](auto& count) { return count.first; });
+    if (found == counts.end()) found = counts.emplace(found, place.source, 0);
+    ++found->second;
+  }
+  std::vector<std::string> parts;
+  parts.reserve(counts.size());
+  for (const auto& [source, count] : counts) {
+    parts.push_back(count == 1 ? std::string(source) : concat(source, " (", count, " folders)"));
+  }
+  return join(parts, ", ");
+}
+
+class Search {
+ public:
+  Search(const Catalog& catalog, const Settings& settings)
+      : catalog_(catalog), settings_(settings), report_{.title = catalog.title} {}
+
+  Outcome run() && {
+    note_environment();
+    for (const Item& item : read_selection()) {
+      try_item(item);
+      if (report_.usable || item.kind == Item::Kind::none) break;
+      report_.is_second_choice = true;
+    }
+    if (!best_) return {std::move(report_), nullptr};
+    best_->object.keep_forever();
+    std::ranges::move(best_->accepted->notes, std::back_inserter(report_.notes));
+    return {std::move(report_), std::move(best_->accepted)};
+  }
+
+ private:
+  void note_environment() {
+    if (is_privileged()) {
+      report_.notes.emplace_back("the program is setuid or setgid, so the environment is ignored");
+    }
+    if (!host_.relative_library_path().empty()) {
+      report_.notes.push_back(concat("relative folders in LD_LIBRARY_PATH are not searched: ",
+                                     join(host_.relative_library_path(), ", ", 4)));
+    }
+  }
+
+  std::vector<Item> read_selection() {
+    if (catalog_.examiner == nullptr) {
+      report_.add(catalog_.name, "build option",
+                  {Result::disabled, concat("latebind was built without ", catalog_.title),
+                   concat("build latebind with -D", catalog_.name, "=true")});
+      return {};
+    }
+    const std::pair<std::string, std::string_view> lists[] = {
+        {environment(catalog_.variable), catalog_.variable},
+        {settings_.selection, "the application's selection"},
+        {std::string(catalog_.default_selection), "default selection"}};
+    for (const auto& [list, source] : lists) {
+      auto items = parse_selection(list, catalog_.providers);
+      if (items && items->empty()) continue;
+      constexpr size_t shown_bytes = 4096;
+      report_.selection = trim(list).substr(0, shown_bytes);
+      report_.selection_source = source;
+      if (items) return std::move(*items);
+      report_.add(report_.selection, source, items.rejection());
+      break;
+    }
+    return {};
+  }
+
+  void try_item(const Item& item) {
+    const std::string& source = report_.selection_source;
+    if (item.kind == Item::Kind::none) {
+      return report_.add(item.text, source,
+                         {Result::not_found, concat("the selection hides every ", catalog_.title),
+                          concat("take none out of ", source)});
+    }
+    if (item.kind == Item::Kind::builtin) {
+      return report_.add(item.text, source,
+                         {Result::not_found, concat("latebind has no built-in ", catalog_.title)});
+    }
+
+    const size_t first_place = report_.places.size();
+    bool found_any = false;
+    bool is_listing_copies = false;
+    Finder finder(catalog_, item, host_, report_, [&](const Candidate& candidate) {
+      found_any = true;
+      if (is_listing_copies) return note_copy(candidate), false;
+      if (!try_file(candidate, item)) return false;
+      // The host's copy wins wherever it came from, which the user may not expect.
+      is_listing_copies = candidate.is_loaded;
+      return !is_listing_copies;
+    });
+    if (item.kind == Item::Kind::path) {
+      finder.search_path({absolute_path(item.text), source});
+    } else if (item.kind != Item::Kind::stub) {
+      finder.search_everywhere(settings_);
+    } else if (const std::string folder = stub_folder(host_); !folder.empty()) {
+      finder.search_path({folder, source});
+    }
+    if (!found_any) note_nothing_found(item, finder, first_place);
+  }
+
+  // Whether the search for this item is over.
+  bool try_file(const Candidate& candidate, const Item& item) {
+    log(Level::debug, concat(catalog_.title, ": trying ", printable(candidate.path)));
+    auto loaded = try_candidate(candidate, {catalog_, settings_, item.provider}, host_);
+    if (!loaded) {
+      report_.add(candidate.path, candidate.source, loaded.rejection());
+      report_.is_second_choice |= is_broken(loaded.rejection().result);
+      return false;
+    }
+    const Objection& unusable = loaded->accepted->unusable;
+    report_.add(candidate.path, candidate.source,
+                unusable.value_or(Rejection{Result::selected, "it is the first usable provider"}));
+    if (best_ && unusable) return true;
+    report_.status = Status::loaded;
+    report_.usable = !unusable;
+    report_.provider = loaded->provider->name;
+    report_.version = loaded->accepted->version;
+    report_.path = candidate.path;
+    report_.source = candidate.source;
+    best_ = std::move(*loaded);
+    return true;
+  }
+
+  void note_copy(const Candidate& candidate) {
+    report_.add(candidate.path, candidate.source,
+                {Result::shadowed, concat("the process had already loaded ", report_.path),
+                 concat("to use this one, name it in ", catalog_.variable)});
+  }
+
+  void note_nothing_found(const Item& item, const Finder& finder, size_t first_place) {
+    const auto places = std::span(report_.places).subspan(first_place);
+    const bool is_one_prefix = item.kind == Item::Kind::path || item.kind == Item::Kind::stub;
+    const std::string where = places.empty()  ? "a stub folder that is not known"
+                              : is_one_prefix ? places.front().path + " or its library folders"
+                                              : describe_sources(places);
+    report_.add(item.text, report_.selection_source,
+                {Result::not_found, concat("no ", join(finder.sonames(), " or "), " in ", where),
+                 concat(catalog_.how_to_install, ", or set ", catalog_.variable, " to its path")});
+  }
+
+  const Catalog& catalog_;
+  const Settings& settings_;
+  Host host_;
+  Report report_;
+  std::optional<Loaded> best_;
+};
+
+}  // namespace
+
+Outcome search(const Catalog& catalog, const Settings& settings) {
+  const ForkGuard fork_guard;
+  return Search(catalog, settings).run();
+}
+
+}  // namespace latebind::detail::loader

@@ -1,0 +1,22 @@
+// The loader's entry: from a selection to a provider and a report.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "loader/catalog.hpp"
+#include "loader/finder.hpp"
+
+namespace latebind::detail::loader {
+
+struct Outcome {
+  Report report;
+  // Null if the API is unavailable. Its library stays loaded for good.
+  std::unique_ptr<Accepted> accepted;
+};
+
+// Takes no lock, so that a constructor running under the dynamic linker's may call in. Threads
+// that search at once reach the same library.
+Outcome search(const Catalog& catalog, const Settings& settings);
+
+}  // namespace latebind::detail::loader

@@ -1,0 +1,82 @@
+#include "loader/shared_object.hpp"
+
+#include <dlfcn.h>
+#include <clocale>
+
+#include "loader/text.hpp"
+
+namespace latebind::detail::loader {
+namespace {
+
+// In English whatever the host's locale, because diagnose() reads it.
+std::string take_error() {
+  const locale_t english = newlocale(LC_ALL_MASK, "C", nullptr);
+  const locale_t previous = uselocale(english);
+  const char* error = dlerror();
+  uselocale(previous);
+  freelocale(english);
+  return error != nullptr ? error : "dlopen failed";
+}
+
+Rejection diagnose(const std::string& error, const std::string& path) {
+  const std::string cause(error.starts_with(path + ": ") ? error.substr(path.size() + 2) : error);
+  const std::string culprit = error.substr(0, error.find(": "));
+  if (contains(cause, "static TLS")) {
+    return {Result::load_failed, concat("it needs more static TLS than is left: ", cause),
+            "reserve more, as with GLIBC_TUNABLES=glibc.rtld.optional_static_tls=1048576, or name "
+            "the library in LD_PRELOAD"};
+  }
+  const bool is_absent =
+      contains(cause, "cannot open shared object file") || contains(cause, "wrong ELF class");
+  if (is_absent && cause == error) {
+    return {Result::missing_dependency, concat("it needs ", culprit, ", which was not found"),
+            concat("install ", culprit, ", or add its folder to LD_LIBRARY_PATH")};
+  }
+  if (contains(cause, "version `") || contains(cause, "undefined symbol")) {
+    return {Result::missing_dependency,
+            concat("its dependencies are not the ones it needs: ", cause),
+            "put the libraries that it was built with first on LD_LIBRARY_PATH"};
+  }
+  return {Result::load_failed, cause, "run with LD_DEBUG=libs to see the dynamic linker's steps"};
+}
+
+// A failure would stay behind for the host's next dlerror().
+void* forgetting_failure(void* result) {
+  if (result == nullptr) dlerror();
+  return result;
+}
+
+}  // namespace
+
+// RTLD_NOW, because a lazy binding that fails ends the process. Never RTLD_DEEPBIND, which breaks
+// sanitizers and replaced mallocs.
+Checked<SharedObject> SharedObject::load(const std::string& path) {
+  void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (handle == nullptr) return diagnose(take_error(), path);
+  return SharedObject(handle);
+}
+
+std::optional<SharedObject> SharedObject::if_loaded(const std::string& path) {
+  void* handle = forgetting_failure(dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL | RTLD_NOLOAD));
+  if (handle == nullptr) return std::nullopt;
+  return SharedObject(handle);
+}
+
+SharedObject::~SharedObject() {
+  if (handle_ != nullptr) dlclose(handle_);
+}
+
+void* SharedObject::symbol(const char* name) const {
+  return forgetting_failure(dlsym(handle_, name));
+}
+
+void* SharedObject::global_symbol(const char* name) {
+  return forgetting_failure(dlsym(RTLD_DEFAULT, name));
+}
+
+void* SharedObject::bound_symbol(const char* name) const {
+  void* global = global_symbol(name);
+  return global != nullptr ? global : symbol(name);
+}
+
+}  // namespace latebind::detail::loader

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "loader/report.hpp"
+
+namespace latebind::detail::loader {
+
+// One reference to a loaded library, given back on destruction unless it is kept.
+class SharedObject {
+ public:
+  static Checked<SharedObject> load(const std::string& path);
+  static std::optional<SharedObject> if_loaded(const std::string& path);
+
+  SharedObject() = default;
+  SharedObject(SharedObject&& other) noexcept : handle_(std::exchange(other.handle_, nullptr)) {}
+  SharedObject& operator=(SharedObject&& other) noexcept {
+    std::swap(handle_, other.handle_);
+    return *this;
+  }
+  ~SharedObject();
+
+  // In the library or its dependencies; null if absent.
+  [[nodiscard]] void* symbol(const char* name) const;
+
+  template <class Function>
+  [[nodiscard]] Function* function(const char* name) const {
+    return reinterpret_cast<Function*>(symbol(name));
+  }
+
+  // In the program and the libraries that it has made global; null if absent.
+  static void* global_symbol(const char* name);
+
+  template <class Function>
+  static Function* global_function(const char* name) {
+    return reinterpret_cast<Function*>(global_symbol(name));
+  }
+
+  // The definition that the library's own references bind to. That is the program's, if the
+  // program has one, as it does after a copy relocation.
+  [[nodiscard]] void* bound_symbol(const char* name) const;
+
+  // Unloading would leave the provider's threads running in unmapped code.
+  void keep_forever() { handle_ = nullptr; }
+
+ private:
+  explicit SharedObject(void* handle) : handle_(handle) {}
+
+  void* handle_ = nullptr;
+};
+
+}  // namespace latebind::detail::loader

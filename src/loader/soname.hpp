@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string_view>
+
+namespace latebind::detail::loader {
+
+// How well a file's name stands for a soname such as libx.so.2, best first.
+enum class Match {
+  exact,
+  versioned,    // libx.so.2.18.1
+  renamed,      // libx-0a1b2c3d.so.2, as bundled in a wheel
+  unversioned,  // libx.so
+  none,
+};
+
+Match match(std::string_view name, std::string_view soname);
+
+}  // namespace latebind::detail::loader

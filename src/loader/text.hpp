@@ -1,0 +1,57 @@
+// Small string helpers. Formatting libraries stay out of all but log.cpp.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace latebind::detail {
+
+inline void append(std::string& text, std::string_view part) { text += part; }
+void append(std::string& text, std::integral auto number) { text += std::to_string(number); }
+
+template <class... Parts>
+std::string concat(const Parts&... parts) {
+  std::string text;
+  (append(text, parts), ...);
+  return text;
+}
+
+// Names at most `limit` parts and counts the rest.
+template <class Parts>
+std::string join(const Parts& parts, std::string_view separator, size_t limit = size_t(-1)) {
+  std::string text;
+  size_t count = 0;
+  for (const auto& part : parts) {
+    if (count == limit) return concat(text, " and ", parts.size() - limit, " more");
+    if (count++ > 0) text += separator;
+    text += part;
+  }
+  return text;
+}
+
+// Leaves out empty parts.
+std::vector<std::string_view> split(std::string_view text, char separator);
+inline std::vector<std::string_view> words(std::string_view text) { return split(text, ' '); }
+
+std::string_view trim(std::string_view text);
+std::string lowercase(std::string_view text);
+bool contains(std::string_view text, std::string_view part);
+
+// The whole of `text` as a decimal number.
+std::optional<int> parse_number(std::string_view text);
+
+// The first run of digits and dots after `marker`: "4.1.4" in "Open MPI v4.1.4, package".
+std::string version_after(std::string_view text, std::string_view marker);
+
+// Compares dotted versions part by part; absent parts count as 0.
+bool is_older(std::string_view version, std::string_view than);
+
+// Writes control characters and invalid UTF-8 as \xNN, so that a file name can neither forge a log
+// line nor break the reader's decoder.
+std::string printable(std::string_view bytes);
+
+}  // namespace latebind::detail

@@ -1,0 +1,157 @@
+#include "loader/trial.hpp"
+
+#include <algorithm>
+
+#include "loader/contents.hpp"
+#include "loader/paths.hpp"
+#include "loader/text.hpp"
+
+namespace latebind::detail::loader {
+namespace {
+
+Rejection leads_back() {
+  return {Result::self, "it is latebind itself, or forwards its calls to latebind",
+          "name the real library instead"};
+}
+
+// Marks a candidate while this thread probes it. Meeting it again means that the probe's calls
+// came back to latebind, by a route that its ELF data did not show.
+class Probing {
+ public:
+  explicit Probing(const std::string& path) : file_(real_path(path)), outer_(innermost) {
+    innermost = this;
+  }
+  Probing(const Probing&) = delete;
+  Probing& operator=(const Probing&) = delete;
+  ~Probing() { innermost = outer_; }
+
+  [[nodiscard]] bool is_reentered() {
+    for (Probing* outer = outer_; outer != nullptr; outer = outer->outer_) {
+      if (outer->file_ == file_) outer->is_reentered_ = is_reentered_ = true;
+    }
+    return is_reentered_;
+  }
+
+ private:
+  static inline thread_local Probing* innermost = nullptr;
+
+  std::string file_;
+  Probing* outer_;
+  bool is_reentered_ = false;
+};
+
+Objection check_folder(const Candidate& candidate) {
+  if (candidate.is_named || candidate.is_loaded) return std::nullopt;
+  if (file_name(parent_of(candidate.path)) != "stubs") return std::nullopt;
+  return Rejection{Result::link_stub, "it is in a folder of link-time stubs, which compute nothing",
+                   "take that folder off the search path"};
+}
+
+template <class Names>
+Objection check_missing(const Names& names, const auto& is_present, std::string_view fix) {
+  std::vector<std::string_view> missing;
+  for (const auto& name : names) {
+    if (!is_present(name)) missing.emplace_back(name);
+  }
+  if (missing.empty()) return std::nullopt;
+  return Rejection{Result::missing_symbol, concat("it lacks ", join(missing, ", ", 4)),
+                   std::string(fix)};
+}
+
+// By what it exports; a distribution gives one soname to many providers.
+const Provider& identify(const Contents& contents, const Catalog& catalog) {
+  const Provider* unmarked = nullptr;
+  for (const Provider& provider : catalog.providers) {
+    const auto markers = words(provider.markers);
+    if (std::ranges::any_of(markers, [&](auto marker) { return contents.defines(marker); })) {
+      return provider;
+    }
+    const auto sonames = words(provider.sonames);
+    const bool has_its_name = std::ranges::find(sonames, contents.soname()) != sonames.end();
+    if (markers.empty() && (unmarked == nullptr || has_its_name)) unmarked = &provider;
+  }
+  return unmarked != nullptr ? *unmarked : catalog.providers.back();
+}
+
+Checked<const Provider*> screen(const Contents& contents, const Demands& demands) {
+  const Catalog& catalog = demands.catalog;
+  const auto required = words(catalog.required_symbols);
+  if (contents.leads_to_latebind(required.front())) return leads_back();
+  const auto is_defined = [&](std::string_view symbol) { return contents.defines(symbol); };
+  const std::string fix = concat("use a complete ", catalog.title, " library");
+  if (auto objection = check_missing(required, is_defined, fix)) return *objection;
+
+  const Provider& provider = identify(contents, catalog);
+  if (demands.provider != nullptr && demands.provider != &provider) {
+    return Rejection{Result::other_provider,
+                     concat("it is ", provider.name, ", not ", demands.provider->name),
+                     concat("add ", provider.name, " to the selection to accept it")};
+  }
+  if (catalog.examiner->screen != nullptr) {
+    if (auto objection = catalog.examiner->screen(contents, provider, demands.settings)) {
+      return *objection;
+    }
+  }
+  return &provider;
+}
+
+Probed probe(const SharedObject& object, const Contents& contents, const Provider& provider,
+             const Demands& demands) {
+  auto probed = demands.catalog.examiner->probe(object, contents, provider);
+  if (!probed) return probed;
+  const Accepted& accepted = **probed;
+  const Settings& settings = demands.settings;
+  if (auto objection = check_version(accepted.version, settings.minimum_version)) return *objection;
+  const auto is_served = [&](std::string_view function) { return accepted.serves(function); };
+  constexpr const char* fix = "the application requires that: install a newer release";
+  if (auto objection = check_missing(settings.required_functions, is_served, fix))
+    return *objection;
+  return probed;
+}
+
+Checked<Loaded> load(const Candidate& candidate, const Demands& demands, Host& host,
+                     bool& was_opened) {
+  if (auto objection = check_folder(candidate)) return *objection;
+  Checked<Contents> contents = candidate.is_loaded ? Contents::of_loaded(candidate.path)
+                                                   : Contents::inspect(candidate.path, host);
+  if (!contents) return contents.rejection();
+  auto provider = screen(*contents, demands);
+  if (!provider && contents->is_complete()) return provider.rejection();
+
+  auto object = SharedObject::load(candidate.path);
+  if (!object) return object.rejection();
+  was_opened = true;
+  if (!contents->is_complete()) {
+    contents->complete_with_loaded(candidate.path);
+    provider = screen(*contents, demands);
+    if (!provider) return provider.rejection();
+  }
+
+  Probing probing(candidate.path);
+  if (probing.is_reentered()) return leads_back();
+  auto accepted = probe(*object, *contents, **provider, demands);
+  if (probing.is_reentered()) return leads_back();
+  if (!accepted) return accepted.rejection();
+  return Loaded{std::move(*object), *provider, std::move(*accepted)};
+}
+
+}  // namespace
+
+Objection check_version(std::string_view version, std::string_view minimum) {
+  if (!is_older(version, minimum)) return std::nullopt;
+  const std::string found =
+      version.empty() ? "it does not tell its version" : concat("it is version ", version);
+  return Rejection{Result::too_old, concat(found, ", and ", minimum, " or later is needed"),
+                   concat("install version ", minimum, " or later")};
+}
+
+Checked<Loaded> try_candidate(const Candidate& candidate, const Demands& demands, Host& host) {
+  bool was_opened = false;
+  auto loaded = load(candidate, demands, host, was_opened);
+  if (!loaded && was_opened && !candidate.is_loaded && SharedObject::if_loaded(candidate.path)) {
+    loaded.rejection().reason += "; it was closed, but stays resident in the process";
+  }
+  return loaded;
+}
+
+}  // namespace latebind::detail::loader

@@ -1,0 +1,27 @@
+// Judges one candidate.
+#pragma once
+
+#include <memory>
+
+#include "loader/finder.hpp"
+#include "loader/shared_object.hpp"
+
+namespace latebind::detail::loader {
+
+struct Loaded {
+  SharedObject object;
+  const Provider* provider;
+  std::unique_ptr<Accepted> accepted;
+};
+
+struct Demands {
+  const Catalog& catalog;
+  const Settings& settings;
+  // Null if any will do.
+  const Provider* provider;
+};
+
+// A candidate that is rejected after loading is closed again.
+Checked<Loaded> try_candidate(const Candidate& candidate, const Demands& demands, Host& host);
+
+}  // namespace latebind::detail::loader

@@ -1,0 +1,123 @@
+prefix = get_option('prefix')
+libdir = prefix / get_option('libdir')
+relative_path = [python, '-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]), end="")']
+
+config = configuration_data({
+  'version': meson.project_version(),
+  'triplet': host_machine.cpu_family() + '-linux-gnu',
+  'bindir_to_libdir': run_command(relative_path, libdir, prefix / get_option('bindir'), check: true).stdout(),
+})
+foreach api : apis
+  config.set(api, get_option(api).to_string())
+endforeach
+configure_file(input: 'config.hpp.in', output: 'config.hpp', configuration: config)
+
+internal_args = ['-fno-strict-aliasing', '-DLATEBIND_NO_ASM_LABELS', '-DLATEBIND_NO_CUDA_HEADERS']
+if get_option('b_sanitize') == 'thread'
+  internal_args += '-DLATEBIND_THREAD_SANITIZER'
+endif
+system_deps = [dependency('threads'), cpp.find_library('dl', required: false)]
+internal_dep = declare_dependency(
+  compile_args: internal_args,
+  include_directories: [public_include, include_directories('.')],
+  sources: generated_headers,
+  dependencies: system_deps,
+)
+
+sources = files(
+  'blas/api.cpp',
+  'dispatch/api.cpp',
+  'dispatch/binding.cpp',
+  'dispatch/c_api.cpp',
+  'dispatch/failure.cpp',
+  'dispatch/report_view.cpp',
+  'loader/contents.cpp',
+  'loader/elf_header.cpp',
+  'loader/elf_image.cpp',
+  'loader/finder.cpp',
+  'loader/fork_guard.cpp',
+  'loader/host.cpp',
+  'loader/install.cpp',
+  'loader/ld_cache.cpp',
+  'loader/mapped_file.cpp',
+  'loader/paths.cpp',
+  'loader/places.cpp',
+  'loader/process.cpp',
+  'loader/python_environment.cpp',
+  'loader/report.cpp',
+  'loader/search.cpp',
+  'loader/selection.cpp',
+  'loader/shared_object.cpp',
+  'loader/soname.cpp',
+  'loader/text.cpp',
+  'loader/trial.cpp',
+  'mpi/api.cpp',
+  'mpi/standard.cpp',
+  'mpi/unserved.cpp',
+  'nccl/api.cpp',
+  'nccl/errors.cpp',
+)
+support_sources = {
+  'nccl': files('cuda/driver.cpp', 'nccl/emulations.cpp', 'nccl/examiner.cpp'),
+  'blas': files('blas/examiner.cpp'),
+  'mpi': files('mpi/examiner.cpp', 'mpi/launcher.cpp', 'mpi/provider.cpp', 'mpi/translations.cpp'),
+}
+foreach api : apis
+  sources += get_option(api) ? support_sources[api] : []
+endforeach
+
+part_options = {
+  'dependencies': internal_dep,
+  'gnu_symbol_visibility': 'inlineshidden',
+  'implicit_include_directories': false,
+  'pic': true,
+}
+section_args = ['-ffunction-sections', '-fdata-sections']
+
+# A function is a single jump only when it is optimised and not instrumented.
+jump_options = ['optimization=2']
+jump_args = get_option('b_sanitize') == 'thread' ? [] : ['-fno-sanitize=all']
+
+# spdlog's headers alone. Its own flags would select its shared library.
+spdlog = dependency('spdlog', include_type: 'system').partial_dependency(compile_args: true, includes: true)
+spdlog_args = ['-USPDLOG_COMPILED_LIB', '-USPDLOG_SHARED_LIB', '-UFMT_SHARED', '-DFMT_HEADER_ONLY']
+
+parts = [
+  # C callers leave out Fortran's hidden lengths, and a tail call would write where those belong.
+  static_library('core', sources, cpp_args: [section_args, '-fno-optimize-sibling-calls'], kwargs: part_options),
+  static_library('entry_points', entry_point_sources, cpp_args: jump_args, override_options: jump_options, kwargs: part_options),
+  static_library(
+    'log', 'loader/log.cpp',
+    cpp_args: [section_args, spdlog_args],
+    kwargs: part_options + {'dependencies': [internal_dep, spdlog]},
+  ),
+]
+
+export_list = meson.current_source_dir() / 'exports.map'
+latebind_shared = shared_library(
+  'latebind',
+  link_whole: parts,
+  dependencies: system_deps,
+  # nodelete: providers are never unloaded, so the state that knows them must stay too.
+  link_args: ['-Wl,--version-script=' + export_list, '-Wl,--gc-sections', '-Wl,-z,nodelete'],
+  link_depends: export_list,
+  version: meson.project_version(),
+  soversion: 0,
+  install: true,
+)
+latebind_static = static_library('latebind', link_whole: parts, install: true)
+
+latebind_dep = declare_dependency(
+  include_directories: public_include,
+  sources: generated_headers,
+  link_with: latebind_shared,
+)
+latebind_static_dep = declare_dependency(
+  include_directories: public_include,
+  sources: generated_headers,
+  link_with: latebind_static,
+  dependencies: system_deps,
+)
+
+subdir('install')
+subdir('cli')

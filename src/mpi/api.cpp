@@ -1,0 +1,53 @@
+// Where MPI lives, and its slots.
+#include "mpi/api.hpp"
+
+#include "config.hpp"
+#include "mpi/unserved.hpp"
+
+namespace latebind::detail::mpi {
+namespace {
+
+constexpr loader::Provider providers[] = {
+    {.name = "openmpi",
+     .sonames = "libmpi.so.40",
+     .markers = "ompi_mpi_comm_world",
+     .variables = "MPI_HOME MPICC EBROOTOPENMPI",
+     .system_subfolders = "openmpi/lib",
+     .usual_prefixes = "/opt/openmpi* /opt/amazon/openmpi /opt/hpcx/ompi /usr/local/mpi"},
+    {.name = "intel",
+     .sonames = "libmpi.so.12",
+     .markers = "I_MPI_PW_Sched_yield",
+     .variables = "MPI_HOME MPICC I_MPI_ROOT",
+     .usual_prefixes = "/opt/intel/oneapi/mpi/latest"},
+    {.name = "mpich",
+     .sonames = "libmpi.so.12 libmpich.so.12 libmpi_cray.so.12",
+     .markers = "MPIR_Dup_fn",
+     .variables = "MPI_HOME MPICC EBROOTMPICH",
+     .system_subfolders = "mpich/lib",
+     .usual_prefixes = "/opt/mpich*"},
+};
+
+constexpr loader::Catalog catalog{
+    .name = "mpi",
+    .title = "MPI",
+    .variable = "LATEBIND_MPI",
+    .default_selection = "auto,builtin",
+    .how_to_install = "install Open MPI or MPICH",
+    .providers = providers,
+    .required_symbols =
+        "MPI_Init MPI_Initialized MPI_Finalized MPI_Get_library_version "
+        "MPI_Comm_call_errhandler MPI_Error_class MPI_Error_string",
+    .examiner = config::with_mpi ? &examiner : nullptr,
+};
+
+}  // namespace
+
+constinit Table slots = dispatch::table_of<Table, dispatch::FirstCall<api, Fatal>>();
+constinit dispatch::Api api({catalog, function_names, &slots, make_unserved});
+
+}  // namespace latebind::detail::mpi
+
+using latebind::detail::mpi::api;
+
+latebind_api* latebind_mpi() { return &api; }
+const latebind_mpi_table* latebind_get_mpi_table() { return api.table<latebind_mpi_table>(); }

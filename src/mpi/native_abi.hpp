@@ -1,0 +1,38 @@
+// The two families of providers, as far as they differ in more than the values in constants.txt.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "mpi/constants.hpp"
+
+namespace latebind::detail::mpi {
+
+// MPICH, and Intel MPI, MVAPICH and Cray MPICH, which keep its ABI.
+struct Mpich {
+  using Handle = uint32_t;
+
+  struct Status {
+    int hidden[2];
+    int source, tag, error;
+  };
+
+  static constexpr intptr_t in_place = -1;
+  static constexpr intptr_t status_ignore = 1;
+  static constexpr auto column = &constants::Number::mpich;
+};
+
+struct OpenMpi {
+  using Handle = uintptr_t;
+
+  struct Status {
+    int source, tag, error;
+    int hidden[3];
+  };
+
+  static constexpr intptr_t in_place = 1;
+  static constexpr intptr_t status_ignore = 0;
+  static constexpr auto column = &constants::Number::open_mpi;
+};
+
+}  // namespace latebind::detail::mpi

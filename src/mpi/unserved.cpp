@@ -1,0 +1,45 @@
+#include "mpi/unserved.hpp"
+
+#include "mpi/standard.hpp"
+
+namespace latebind::detail::mpi {
+namespace {
+
+template <size_t index, class... Arguments>
+int fail_to_start(Arguments...) {
+  api.refuse(index, Level::error);
+  return MPI_ERR_OTHER;
+}
+
+int answer_no(int* flag) {
+  if (flag == nullptr) return MPI_ERR_ARG;
+  *flag = 0;
+  return MPI_SUCCESS;
+}
+
+int library_version(char* text, int* length) {
+  return give_text(api.report().text, text, length, MPI_MAX_LIBRARY_VERSION_STRING);
+}
+
+int error_string(int code, char* text, int* length) {
+  if (code != MPI_ERR_OTHER) return name_error_class(code, text, length);
+  return give_text(api.report().text, text, length, MPI_MAX_ERROR_STRING);
+}
+
+}  // namespace
+
+std::unique_ptr<dispatch::Binding> make_unserved() {
+  Table table = dispatch::table_of<Table, Fatal>();
+  table.MPI_Init = fail_to_start<index_of("MPI_Init")>;
+  table.MPI_Init_thread = fail_to_start<index_of("MPI_Init_thread")>;
+  table.MPI_Initialized = answer_no;
+  table.MPI_Finalized = answer_no;
+  table.MPI_Get_version = get_version;
+  table.MPI_Abi_get_version = get_abi_version;
+  table.MPI_Get_library_version = library_version;
+  table.MPI_Error_class = get_error_class;
+  table.MPI_Error_string = error_string;
+  return std::make_unique<dispatch::TableBinding<Table>>(function_names, table);
+}
+
+}  // namespace latebind::detail::mpi

@@ -1,0 +1,50 @@
+// Where NCCL lives, and its slots.
+#include "nccl/api.hpp"
+
+#include "config.hpp"
+#include "nccl/errors.hpp"
+
+namespace latebind::detail::nccl {
+namespace {
+
+constexpr loader::Provider providers[] = {{
+    .name = "nccl",
+    .sonames = "libnccl.so.2",
+    .variables = "NCCL_HOME NCCL_ROOT NCCL_ROOT_DIR NCCL_DIR NCCL_LIB_DIR EBROOTNCCL",
+    .wheels = "nvidia/nccl",
+    .usual_prefixes = "$CUDA_HOME $CUDA_PATH $CUDA_ROOT $EBROOTCUDA /usr/local/cuda "
+                      "/usr/local/cuda-* /opt/cuda /usr/local/nccl* "
+                      "/opt/nvidia/hpc_sdk/*/*/comm_libs/nccl",
+}};
+
+constexpr loader::Catalog catalog{
+    .name = "nccl",
+    .title = "NCCL",
+    .variable = "LATEBIND_NCCL",
+    .default_selection = "auto",
+    .how_to_install = "install NCCL (libnccl2, conda's nccl or an nvidia-nccl wheel)",
+    .providers = providers,
+    .required_symbols = "ncclGetVersion ncclGetUniqueId ncclCommInitRank ncclAllReduce",
+    .examiner = config::with_nccl ? &examiner : nullptr,
+};
+
+std::unique_ptr<dispatch::Binding> make_unserved() {
+  auto binding = std::make_unique<Binding>();
+  binding->table.ncclGetErrorString = error_string;
+  binding->table.ncclGetLastError = last_error;
+  return binding;
+}
+
+}  // namespace
+
+constinit Table slots = dispatch::table_of<Table, dispatch::FirstCall<api, Failure>>();
+constinit dispatch::Api api({catalog, function_names, &slots, make_unserved});
+
+Binding::Binding() : TableBinding(function_names, dispatch::table_of<Table, Failure>()) {}
+
+}  // namespace latebind::detail::nccl
+
+using latebind::detail::nccl::api;
+
+latebind_api* latebind_nccl() { return &api; }
+const latebind_nccl_table* latebind_get_nccl_table() { return api.table<latebind_nccl_table>(); }

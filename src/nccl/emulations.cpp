@@ -1,0 +1,179 @@
+#include "nccl/emulations.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "cuda/driver.hpp"
+#include "nccl/errors.hpp"
+
+namespace latebind::detail::nccl {
+namespace {
+
+// ---- Collectives that NCCL itself expands into grouped sends and receives ----
+
+// The exchange of equal blocks between this rank and its peers. It keeps the first error.
+class Exchange {
+ public:
+  Exchange(size_t count, ncclDataType_t datatype, ncclComm_t comm, cudaStream_t stream)
+      : count_(count), datatype_(datatype), comm_(comm), stream_(stream) {
+    result_ = nccl_.ncclCommCount(comm, &size);
+    if (result_ == ncclSuccess) result_ = nccl_.ncclCommUserRank(comm, &rank);
+    require(static_cast<size_t>(datatype) < element_sizes.size());
+  }
+
+  void require(bool condition) {
+    if (result_ == ncclSuccess && !condition) result_ = ncclInvalidArgument;
+  }
+
+  // `post` calls send and receive. The group is closed even after an error.
+  ncclResult_t run(const auto& post) {
+    if (result_ != ncclSuccess || count_ == 0) return result_;
+    if (const auto started = nccl_.ncclGroupStart(); started != ncclSuccess) return started;
+    post();
+    const ncclResult_t ended = nccl_.ncclGroupEnd();
+    return is_going_well() ? ended : result_;
+  }
+
+  void send(const void* blocks, int block, int peer) {
+    if (!is_going_well()) return;
+    const void* start = static_cast<const char*>(blocks) + offset_of(block);
+    result_ = nccl_.ncclSend(start, count_, datatype_, peer, comm_, stream_);
+  }
+
+  void receive(void* blocks, int block, int peer) {
+    if (!is_going_well()) return;
+    void* start = static_cast<char*>(blocks) + offset_of(block);
+    result_ = nccl_.ncclRecv(start, count_, datatype_, peer, comm_, stream_);
+  }
+
+  int size = 0;
+  int rank = 0;
+
+ private:
+  static constexpr std::array<size_t, ncclNumTypes> element_sizes = {1, 1, 4, 4, 8, 8,
+                                                                     2, 4, 8, 2, 1, 1};
+
+  [[nodiscard]] bool is_going_well() const {
+    return result_ == ncclSuccess || result_ == ncclInProgress;
+  }
+  [[nodiscard]] size_t offset_of(int block) const {
+    return block * count_ * element_sizes[datatype_];
+  }
+
+  const Table& nccl_ = current().table;
+  size_t count_;
+  ncclDataType_t datatype_;
+  ncclComm_t comm_;
+  cudaStream_t stream_;
+  ncclResult_t result_;
+};
+
+ncclResult_t all_to_all(const void* send, void* receive, size_t count, ncclDataType_t datatype,
+                        ncclComm_t comm, cudaStream_t stream) {
+  Exchange exchange(count, datatype, comm, stream);
+  return exchange.run([&] {
+    for (int peer = 0; peer < exchange.size; ++peer) {
+      exchange.send(send, peer, peer);
+      exchange.receive(receive, peer, peer);
+    }
+  });
+}
+
+ncclResult_t gather(const void* send, void* receive, size_t count, ncclDataType_t datatype,
+                    int root, ncclComm_t comm, cudaStream_t stream) {
+  Exchange exchange(count, datatype, comm, stream);
+  exchange.require(root >= 0 && root < exchange.size);
+  return exchange.run([&] {
+    exchange.send(send, 0, root);
+    if (exchange.rank != root) return;
+    for (int peer = 0; peer < exchange.size; ++peer) exchange.receive(receive, peer, peer);
+  });
+}
+
+ncclResult_t scatter(const void* send, void* receive, size_t count, ncclDataType_t datatype,
+                     int root, ncclComm_t comm, cudaStream_t stream) {
+  Exchange exchange(count, datatype, comm, stream);
+  exchange.require(root >= 0 && root < exchange.size);
+  return exchange.run([&] {
+    if (exchange.rank == root) {
+      for (int peer = 0; peer < exchange.size; ++peer) exchange.send(send, peer, peer);
+    }
+    exchange.receive(receive, 0, root);
+  });
+}
+
+// ---- Memory: what NCCL does when registration and its own allocator are turned off ----
+
+ncclResult_t register_nothing(ncclComm_t comm, void*, size_t, void** handle) {
+  if (comm == nullptr || handle == nullptr) return ncclInvalidArgument;
+  *handle = nullptr;
+  return ncclSuccess;
+}
+
+ncclResult_t deregister_nothing(ncclComm_t comm, void* handle) {
+  return comm != nullptr && handle == nullptr ? ncclSuccess : ncclInvalidArgument;
+}
+
+ncclResult_t allocate(void** memory, size_t bytes) {
+  return cuda::allocate(memory, bytes) ? ncclSuccess : ncclUnhandledCudaError;
+}
+
+ncclResult_t release(void* memory) {
+  return cuda::release(memory) ? ncclSuccess : ncclUnhandledCudaError;
+}
+
+// ---- Initialisation with a config that asks for nothing ----
+
+// The config may come from any release's header. Its padding, which later releases filled with
+// members, is not compared.
+bool is_default(const ncclConfig_t* config) {
+  static constexpr ncclConfig_t defaults = NCCL_CONFIG_INITIALIZER;
+  constexpr size_t first = offsetof(ncclConfig_t, cgaClusterSize);
+  const size_t known = config->version < NCCL_VERSION(2, 17, 0) ? first
+                       : config->version < NCCL_VERSION(2, 25, 0)
+                           ? offsetof(ncclConfig_t, trafficClass)
+                           : offsetof(ncclConfig_t, nvlsHostMode) + sizeof(int);
+  const size_t end = std::max(first, std::min(known, config->size));
+  return config->size <= sizeof(defaults) &&
+         (config->blocking == defaults.blocking || config->blocking == 1) &&
+         std::memcmp(reinterpret_cast<const char*>(config) + first,
+                     reinterpret_cast<const char*>(&defaults) + first, end - first) == 0;
+}
+
+ncclResult_t init_rank_config(ncclComm_t* comm, int size, ncclUniqueId id, int rank,
+                              ncclConfig_t* config) {
+  if (config != nullptr && config->magic != NCCL_API_MAGIC) return ncclInvalidArgument;
+  if (config != nullptr && !is_default(config)) {
+    return refuse(dispatch::find_function(function_names, "ncclCommInitRankConfig"));
+  }
+  return current().table.ncclCommInitRank(comm, size, id, rank);
+}
+
+}  // namespace
+
+void add_emulations(Binding& binding, bool uses_cuda) {
+  Table& table = binding.table;
+  const auto has = [&](const auto&... members) { return (binding.serves(members) && ...); };
+  const auto fill = [&](auto& member, auto emulation) {
+    if (!has(member)) binding.serve(member, emulation);
+  };
+  if (has(table.ncclSend, table.ncclRecv, table.ncclGroupStart, table.ncclGroupEnd,
+          table.ncclCommCount, table.ncclCommUserRank)) {
+    fill(table.ncclAlltoAll, all_to_all);
+    fill(table.ncclGather, gather);
+    fill(table.ncclScatter, scatter);
+  }
+  if (!has(table.ncclCommRegister)) {
+    fill(table.ncclCommRegister, register_nothing);
+    fill(table.ncclCommDeregister, deregister_nothing);
+  }
+  if (!has(table.ncclMemAlloc) && uses_cuda) {
+    fill(table.ncclMemAlloc, allocate);
+    fill(table.ncclMemFree, release);
+  }
+  // Not marked as served: a program that asks wants its config honoured.
+  if (!has(table.ncclCommInitRankConfig)) table.ncclCommInitRankConfig = init_rank_config;
+}
+
+}  // namespace latebind::detail::nccl

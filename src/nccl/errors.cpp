@@ -1,0 +1,66 @@
+#include "nccl/errors.hpp"
+
+#include <array>
+#include <atomic>
+#include <functional>
+
+namespace latebind::detail::nccl {
+namespace {
+
+constexpr char first_versions[][8] = {
+#include "latebind/generated/nccl_first_versions.inc"
+};
+
+// Like NCCL's own last error, this is one for the process and outlasts later successes.
+constinit std::atomic<const char*> last_refusal = nullptr;
+
+// Native calls pass by unseen. That the provider's text has changed since our refusal is the only
+// sign that its error is the later one.
+constinit std::atomic<size_t> native_error_at_refusal = 0;
+
+const char* native_error(const Binding& binding) {
+  return binding.native_last_error != nullptr ? binding.native_last_error(nullptr) : "";
+}
+
+size_t fingerprint(std::string_view text) { return std::hash<std::string_view>{}(text); }
+
+const char* refusal_if_latest() {
+  const char* refusal = last_refusal;
+  return native_error_at_refusal == fingerprint(native_error(current())) ? refusal : nullptr;
+}
+
+const char* plain_text(ncclResult_t result) {
+  static constexpr std::array<const char*, ncclNumResults> texts = {
+      "no error",         "CUDA error",    "system error", "internal error",
+      "invalid argument", "invalid usage", "remote error", "operation in progress",
+      "timed out"};
+  return static_cast<size_t>(result) < texts.size() ? texts[result] : "unknown result code";
+}
+
+}  // namespace
+
+ncclResult_t refuse(size_t index, Level level) noexcept {
+  const char* text = api.refuse(index, level, first_versions[index]);
+  if (api.report().status == LATEBIND_UNAVAILABLE) return ncclSystemError;
+  native_error_at_refusal = fingerprint(native_error(current()));
+  last_refusal = text;
+  return ncclInvalidUsage;
+}
+
+// Many frameworks print this string and nothing else, so it carries the explanation too.
+const char* error_string(ncclResult_t result) {
+  const Binding& binding = current();
+  const bool is_from_absence = result == ncclSystemError || result == ncclUnhandledCudaError;
+  if (!binding.report().usable && is_from_absence) return binding.c_report().text;
+  if (const char* refusal = refusal_if_latest(); refusal && result == ncclInvalidUsage) {
+    return refusal;
+  }
+  return binding.native_error_string ? binding.native_error_string(result) : plain_text(result);
+}
+
+const char* last_error(ncclComm_t) {
+  if (const char* refusal = refusal_if_latest()) return refusal;
+  return current().report().usable ? native_error(current()) : current().c_report().text;
+}
+
+}  // namespace latebind::detail::nccl

@@ -1,0 +1,78 @@
+// Decides whether a candidate is an NCCL that can work here.
+#include "cuda/driver.hpp"
+#include "loader/contents.hpp"
+#include "loader/text.hpp"
+#include "nccl/emulations.hpp"
+#include "nccl/errors.hpp"
+
+namespace latebind::detail::nccl {
+namespace {
+
+using loader::Contents;
+
+// The first release with send and receive, on which the emulations rest.
+constexpr std::string_view oldest_supported = "2.7";
+
+// AMD's RCCL has the same functions. It is taken only by name, and needs no CUDA driver.
+bool uses_cuda(const Contents& contents) { return !contents.soname().starts_with("librccl"); }
+
+// "2.28.9+cuda13.0", from the read-only data that precedes the kernels. Empty if there is none.
+std::string_view read_banner(const Contents& contents) {
+  constexpr std::string_view start = "NCCL version ";
+  const std::string_view bytes = contents.bytes().substr(0, size_t{64} << 20);
+  for (size_t at = 0; (at = bytes.find(start, at)) != std::string_view::npos;) {
+    at += start.size();
+    std::string_view banner = bytes.substr(at, 32);
+    banner = banner.substr(0, banner.find('\0'));
+    if (contains(banner, "+cuda") && banner.front() >= '1' && banner.front() <= '9') return banner;
+  }
+  return {};
+}
+
+loader::Objection screen(const Contents& contents, const loader::Provider&,
+                         const loader::Settings& settings) {
+  if (!uses_cuda(contents)) return std::nullopt;
+  if (settings.minimum_version.empty() && cuda::check_driver_is_present()) return std::nullopt;
+  const std::string_view banner = read_banner(contents);
+  if (banner.empty()) return std::nullopt;
+  if (auto objection = loader::check_version(version_after(banner, ""), settings.minimum_version)) {
+    return objection;
+  }
+  return cuda::check_driver_supports(version_after(banner, "+cuda"));
+}
+
+std::string version_of(int code) {
+  const int major_unit = code < 10000 ? 1000 : 10000;
+  return concat(code / major_unit, ".", code % major_unit / 100, ".", code % 100);
+}
+
+loader::Probed probe(const loader::SharedObject& object, const Contents& contents,
+                     const loader::Provider&) {
+  auto binding = std::make_unique<Binding>();
+  binding->serve_natively(object);
+  Table& table = binding->table;
+
+  int code = 0;
+  if (!binding->serves(table.ncclGetVersion) || table.ncclGetVersion(&code) != ncclSuccess) {
+    return loader::Rejection{loader::Result::load_failed, "its ncclGetVersion fails",
+                             "reinstall NCCL"};
+  }
+  binding->version = version_of(code);
+  if (auto objection = loader::check_version(binding->version, oldest_supported)) return *objection;
+  if (uses_cuda(contents)) binding->unusable = cuda::check_driver_is_present();
+
+  add_emulations(*binding, uses_cuda(contents));
+  if (binding->serves(table.ncclGetErrorString)) {
+    binding->native_error_string = table.ncclGetErrorString;
+  }
+  if (binding->serves(table.ncclGetLastError)) binding->native_last_error = table.ncclGetLastError;
+  binding->serve(table.ncclGetErrorString, error_string);
+  binding->serve(table.ncclGetLastError, last_error);
+  return {std::move(binding)};
+}
+
+}  // namespace
+
+constinit const loader::Examiner examiner{.screen = screen, .probe = probe};
+
+}  // namespace latebind::detail::nccl

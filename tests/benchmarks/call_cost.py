@@ -1,0 +1,76 @@
+"""Counts the instructions of a call with callgrind, through latebind and linked directly."""
+
+import re
+import sys
+import unittest
+
+from support import launchers
+from support.harness import (
+    CC,
+    SOURCE,
+    SYSTEM_LIBRARIES,
+    install,
+    main,
+    need,
+    real_nccl,
+    run,
+    scratch,
+)
+
+CALLS = 10_000
+
+
+def instructions_per_call(macro, flags, launcher, env):
+    folder = scratch()
+    program, profile = folder / "calls", folder / "profile"
+    run(*CC, "-O2", f"-D{macro}", SOURCE / "tests/benchmarks/calls.c", "-o", program, *flags)
+    callgrind = ["--tool=callgrind", "--toggle-collect=measured", f"--callgrind-out-file={profile}"]
+    run(*launcher, need("valgrind"), *callgrind, program, str(CALLS), env=env)
+    return round(int(re.search(r"^totals: (\d+)", profile.read_text(), flags=re.M)[1]) / CALLS)
+
+
+def extra_instructions(label, macro, api, library, direct=None, launcher=()):
+    late = install().flags(f"latebind-{api}")
+    # The same declarations without labels are an ordinary vendor header.
+    unlabelled = ["-DLATEBIND_NO_ASM_LABELS", *(flag for flag in late if flag.startswith("-I"))]
+    direct = direct or [*unlabelled, need(library), f"-Wl,-rpath,{library.parent}"]
+    env = {f"LATEBIND_{api.upper()}": library, "OPENBLAS_NUM_THREADS": "1"}
+    before, after = (instructions_per_call(macro, f, launcher, env) for f in (direct, late))
+    print(
+        f"{label:32} direct {before:5}   latebind {after:5}   {after - before:+}", file=sys.stderr
+    )
+    return after - before
+
+
+class CallCost(unittest.TestCase):
+    # Clang loads a slot before it jumps.
+    allowed = 1 if "clang" in run(*CC, "--version").stdout else 0
+
+    def test_cblas_calls_cost_nothing(self):
+        for name in ("cblas_ddot", "cblas_dgemm"):
+            library = SYSTEM_LIBRARIES / "libopenblas.so.0"
+            self.assertEqual(extra_instructions(name, name.upper(), "blas", library), self.allowed)
+
+    def test_a_fortran_name_costs_its_forwarder(self):
+        library = SYSTEM_LIBRARIES / "libopenblas.so.0"
+        extra = extra_instructions("ddot_, self-declared", "FORTRAN_DDOT", "blas", library)
+        self.assertLessEqual(extra, self.allowed + 1)
+
+    def test_nccl_calls_cost_nothing(self):
+        extra = extra_instructions("ncclGetVersion", "NCCL_GET_VERSION", "nccl", real_nccl())
+        self.assertEqual(extra, self.allowed)
+
+    def test_mpi_calls_cost_little(self):
+        for package, soname, launcher in (
+            ("ompi-c", "libmpi.so.40", launchers.open_mpi_4()),
+            ("mpich", "libmpich.so.12", launchers.mpich_4()),
+        ):
+            direct = run("pkg-config", "--cflags", "--libs", package).stdout.split()
+            for name, limit in (("MPI_Comm_rank", 20), ("MPI_Allreduce", 40)):
+                library, start = SYSTEM_LIBRARIES / soname, [*launcher, "-n", "1"]
+                label = f"{name}, {soname}"
+                extra = extra_instructions(label, name.upper(), "mpi", library, direct, start)
+                self.assertLessEqual(extra, limit)
+
+
+main()

@@ -1,0 +1,47 @@
+/* Makes one kind of call, chosen by a macro, argv[1] times inside `measured`. */
+#include <stdlib.h>
+
+#if defined(NCCL_GET_VERSION)
+#  include <nccl.h>
+static int version;
+#  define CALL() ncclGetVersion(&version)
+#elif defined(MPI_COMM_RANK) || defined(MPI_ALLREDUCE)
+#  include <mpi.h>
+static int in, out;
+#  define START() MPI_Init(NULL, NULL)
+#  define END() MPI_Finalize()
+#  ifdef MPI_COMM_RANK
+#    define CALL() ((void)in, MPI_Comm_rank(MPI_COMM_WORLD, &out))
+#  else
+#    define CALL() MPI_Allreduce(&in, &out, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD)
+#  endif
+#else
+#  include <cblas.h>
+static double x = 1, y;
+#  if defined(FORTRAN_DDOT)
+static const int one = 1;
+double ddot_(const int*, const double*, const int*, const double*, const int*);
+#    define CALL() ddot_(&one, &x, &one, &y, &one)
+#  elif defined(CBLAS_DGEMM)
+#    define CALL() \
+      cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, 1, 1, 1, 1, &x, 1, &x, 1, 0, &y, 1)
+#  else
+#    define CALL() cblas_ddot(1, &x, 1, &y, 1)
+#  endif
+#endif
+
+__attribute__((noinline)) void measured(long count) {
+  for (long i = 0; i < count; ++i) CALL();
+}
+
+int main(int argc, char** argv) {
+#ifdef START
+  START();
+#endif
+  CALL(); /* Binding, by latebind or the dynamic linker, is not counted. */
+  measured(argc > 1 ? strtol(argv[1], NULL, 10) : 0);
+#ifdef END
+  END();
+#endif
+  return 0;
+}

@@ -1,0 +1,147 @@
+"""The install, as its users meet it."""
+
+import re
+import unittest
+from pathlib import Path
+
+from support.harness import (
+    CC,
+    CUDA,
+    CXX,
+    SOURCE,
+    SYSTEM_HEADERS,
+    SYSTEM_LIBRARIES,
+    conda,
+    install,
+    main,
+    need,
+    run,
+    scratch,
+)
+
+APIS = ("nccl", "blas", "mpi")
+PACKAGES = [f"latebind-{api}" for api in APIS]
+STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+LANGUAGES = ([*CC, "-std=c99", *STRICT], [*CXX, "-std=c++17", *STRICT, "-xc++"])
+DROP_IN = SOURCE / "tests/consumers/drop_in.c"
+TABLES = SOURCE / "tests/consumers/tables.c"
+RUNTIMES = r"(libc|libm|libdl|libpthread|libstdc\+\+|libgcc_s|ld-linux[^.]*)\.so\.\d"
+
+
+def symbols(*arguments):
+    return [line.split()[-2:] for line in run("nm", *arguments).stdout.splitlines() if " " in line]
+
+
+def needed(binary):
+    return re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "-d", binary).stdout)
+
+
+def prefix(api):
+    return Path(run(install().command, "prefix", api).stdout.strip())
+
+
+def build_and_run(compiler, source, *flags):
+    """NCCL is hidden, so its result 2 proves that the call went to latebind."""
+    need(SYSTEM_LIBRARIES / "libblas.so.3")
+    program = scratch() / "program"
+    run(*compiler, source, "-xnone", "-o", program, *flags)
+    return program, run(program, env={"LATEBIND_NCCL": "none", "LATEBIND_MPI": "none"}).stdout
+
+
+class Library(unittest.TestCase):
+    def test_it_exports_only_functions_with_our_prefix(self):
+        exports = symbols("-D", "--defined-only", install().libdir / "liblatebind.so")
+        self.assertEqual([name for _, name in exports if not name.startswith("latebind_")], [])
+        self.assertEqual([name for kind, name in exports if kind not in "TW"], [])
+        self.assertEqual(sum(bool(re.match("latebind_nccl[A-Z]", name)) for _, name in exports), 73)
+        self.assertIn(["W", "latebind_MPI_Send"], exports)
+        self.assertIn(["T", "latebind_PMPI_Send"], exports)
+
+    def test_it_needs_only_the_c_and_cxx_runtimes(self):
+        libraries = needed(install().libdir / "liblatebind.so")
+        self.assertIn("libc.so.6", libraries)
+        self.assertEqual([name for name in libraries if not re.fullmatch(RUNTIMES, name)], [])
+
+    def test_it_runs_no_code_at_load_time_or_at_exit(self):
+        archive = install().libdir / "liblatebind.a"
+        self.assertNotRegex(run("readelf", "-SW", archive).stdout, r"\.(init|fini)_array")
+
+
+class DropIn(unittest.TestCase):
+    def check(self, compiler, *flags):
+        program, output = build_and_run(compiler, DROP_IN, *flags)
+        self.assertEqual(output, "nccl 2, cblas 25, fortran 9, mpi 0\n")
+        foreign = [n for _, n in symbols("-D", program) if re.match("nccl|cblas_|ddot|MPI_", n)]
+        self.assertEqual(foreign, [])
+        return program
+
+    def test_unchanged_c_and_cxx_build_through_pkg_config(self):
+        for compiler in LANGUAGES:
+            self.check(compiler, *install().flags(*PACKAGES))
+
+    def test_the_forwarders_serve_code_without_labels(self):
+        self.check(LANGUAGES[0], "-DLATEBIND_NO_ASM_LABELS", *install().flags(*PACKAGES))
+
+    def test_the_prefixes_answer_to_the_vendors_link_names(self):
+        flags = [
+            f"-{flag}{prefix(api) / part}"
+            for api in APIS
+            for flag, part in (("I", "include"), ("L", "lib"))
+        ]
+        rpath = f"-Wl,-rpath,{prefix('blas')}/lib"
+        for linker in ("bfd", "gold"):
+            need(f"ld.{linker}")
+            self.check(
+                LANGUAGES[0], *flags, "-lnccl", "-lblas", "-lmpi", rpath, f"-fuse-ld={linker}"
+            )
+
+    def test_the_static_library_serves_too(self):
+        flags = install().flags("--static", *PACKAGES)
+        flags = ["-l:liblatebind.a" if flag == "-llatebind" else flag for flag in flags]
+        self.assertNotIn("liblatebind.so.0", needed(self.check(LANGUAGES[0], *flags)))
+
+    def test_nccl_h_works_before_and_after_cuda_runtime_h(self):
+        runtime = need(CUDA / "include/cuda_runtime.h")
+        cuda = ["-isystem", runtime.parent]
+        for compiler in LANGUAGES:
+            for order in (["nccl.h", runtime.name], [runtime.name, "nccl.h"]):
+                includes = [part for header in order for part in ("-include", header)]
+                self.check(compiler, *includes, *install().flags(*PACKAGES), *cuda)
+
+    def test_each_prefix_holds_one_apis_header(self):
+        headers = [[path.name for path in prefix(api).glob("include/*.h")] for api in APIS]
+        self.assertEqual(headers, [["nccl.h"], ["cblas.h"], ["mpi.h"]])
+        self.assertEqual(prefix("Stubs"), install().libdir / "latebind/stubs")
+
+
+class ExplicitApi(unittest.TestCase):
+    def check(self, *flags):
+        for compiler in LANGUAGES:
+            _, output = build_and_run(compiler, TABLES, *flags, *install().flags("latebind"))
+            self.assertEqual(output, "nccl 2, cblas 25, mpi 8\n")
+
+    def check_beside(self, header, *flags):
+        for side in ("BEFORE", "AFTER"):
+            self.check(f"-D{side}=<{need(header).name}>", "-isystem", header.parent, *flags)
+
+    def test_the_tables_need_no_other_header(self):
+        self.check()
+
+    def test_the_tables_stand_beside_the_vendors_nccl_h(self):
+        self.check_beside(CUDA / "include/nccl.h")
+
+    def test_the_tables_stand_beside_the_oldest_and_newest_nccl_h(self):
+        cuda = need(CUDA / "include/cuda_runtime.h").parent
+        for release in ("2.7", "2.32"):
+            self.check_beside(conda(f"nccl-{release}/include/nccl.h"), "-isystem", cuda)
+
+    def test_the_tables_stand_beside_the_vendors_cblas_h(self):
+        self.check_beside(SYSTEM_HEADERS / "cblas-netlib.h")
+        self.check_beside(SYSTEM_HEADERS / "openblas-pthread/cblas.h")
+
+    def test_the_tables_stand_beside_the_vendors_mpi_h(self):
+        self.check_beside(SYSTEM_HEADERS / "mpich/mpi.h", "-DMPICH_SKIP_MPICXX")
+        self.check_beside(SYSTEM_LIBRARIES / "openmpi/include/mpi.h", "-DOMPI_SKIP_MPICXX")
+
+
+main()

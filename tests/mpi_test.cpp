@@ -1,0 +1,87 @@
+// MPI in one process. mpi_ranks.cpp has what runs under a launcher.
+#include <mpi.h>
+#include <array>
+#include <csignal>
+
+#include "support/checks.hpp"
+
+using latebind::mpi;
+
+namespace {
+
+void check_calls_that_are_legal_before_init() {
+  int first = -1;
+  int second = -1;
+  CHECK(MPI_Initialized(&first) == MPI_SUCCESS);
+  CHECK(MPI_Finalized(&second) == MPI_SUCCESS);
+  CHECK((first == 0 && second == 0));
+  CHECK(MPI_Get_version(&first, &second) == MPI_SUCCESS);
+  CHECK((first == MPI_VERSION && second == MPI_SUBVERSION));
+  CHECK(MPI_Abi_get_version(&first, &second) == MPI_SUCCESS);
+  CHECK((first == MPI_ABI_VERSION && second == MPI_ABI_SUBVERSION));
+  CHECK(MPI_Error_class(MPI_ERR_RANK, &first) == MPI_SUCCESS);
+  CHECK(first == MPI_ERR_RANK);
+
+  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
+  CHECK(MPI_Error_string(MPI_ERR_RANK, text.data(), &first) == MPI_SUCCESS);
+  CHECK(std::string(text.data(), first) == "MPI_ERR_RANK");
+  CHECK(MPI_Get_library_version(text.data(), &first) == MPI_SUCCESS);
+  CHECK_CONTAINS(text.data(), mpi().available() ? mpi().version() : "MPI: unavailable");
+}
+
+void check_that_init_fails_with(const std::string& reason) {
+  const Ending ending = in_child([] {
+    check_calls_that_are_legal_before_init();
+    int provided = 0;
+    CHECK(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SINGLE, &provided) != MPI_SUCCESS);
+    const int code = MPI_Init(nullptr, nullptr);
+    std::array<char, MPI_MAX_ERROR_STRING> text{};
+    int length = 0;
+    MPI_Error_string(code, text.data(), &length);
+    CHECK_CONTAINS(text.data(), "MPI: unavailable");
+    if (has_failed) return;
+    int rank = 0;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  });
+  CHECK(ending.signal == SIGABRT);
+  const std::string& output = ending.error_output;
+  const size_t fatal = output.find("[critical] MPI_Comm_rank cannot be called");
+  REQUIRE(fatal != std::string::npos);
+  CHECK_CONTAINS(output.substr(0, fatal), "[error] MPI_Init cannot be called");
+  CHECK_CONTAINS(output.substr(0, fatal), reason);
+  CHECK_CONTAINS(output.substr(fatal), reason);
+}
+
+}  // namespace
+
+TEST_CASE("missing: MPI_Init fails, calls that are legal before it work, and the next one aborts") {
+  enter_empty_root();
+  check_that_init_fails_with("no libmpi.so.40 or libmpi.so.12");
+}
+
+TEST_CASE("mismatched: the same, naming both sides, and the library is never loaded") {
+  const std::string file = system_library("libmpi.so.40");
+  set("LATEBIND_MPI", file);
+  set("HYDI_CONTROL_FD", "6");
+  check_that_init_fails_with("and the launcher to the MPICH family");
+  CHECK(result_at(mpi(), file) == "launcher_mismatch");
+  CHECK_FALSE(is_resident(file));
+}
+
+TEST_CASE("asking loads an MPI without initialising it") {
+  system_library("libmpi.so.40");
+  system_library("libmpich.so.12");
+  for (const char* name : {"openmpi", "mpich"}) {
+    afresh([&] {
+      set("LATEBIND_MPI", name);
+      CHECK(mpi().provider() == name);
+      check_calls_that_are_legal_before_init();
+    });
+  }
+}
+
+TEST_CASE("a library with another ABI is rejected, whatever it is called") {
+  const std::string file = conda_path("intel-mpi/lib/libmpi_abi.so.1");
+  set("LATEBIND_MPI", file);
+  CHECK(result_at(mpi(), file) == "wrong_abi");
+}

@@ -1,0 +1,34 @@
+"""Builds of the library and the example with support turned off, and no vendor header in reach."""
+
+import shlex
+import unittest
+
+from support.harness import CC, CXX, SOURCE, main, run, scratch
+
+VENDOR_HEADERS = ("cuda.h", "cuda_runtime.h", "nccl.h", "cblas.h", "f77blas.h", "mpi.h")
+
+
+class Options(unittest.TestCase):
+    def test_each_api_can_be_turned_off_and_the_example_builds_unchanged(self):
+        # These stand ahead of every system folder, and behind the build's own.
+        traps = scratch()
+        for header in VENDOR_HEADERS:
+            (traps / header).write_text("#error a vendor's header was included\n")
+        env = {"CPATH": traps, "CC": shlex.join(CC), "CXX": shlex.join(CXX)}
+        build = scratch()
+        options = ["-Dbuildtype=plain", "-Dtests=disabled", "-Dcommand=disabled", "-Dwerror=true"]
+        run("meson", "setup", build, SOURCE, *options, env=env)
+
+        off = []
+        for api in ("nccl", "blas", "mpi"):
+            off.append(api)
+            run("meson", "configure", build, f"-D{api}=false", env=env)
+            run("meson", "compile", "-C", build, env=env, timeout=600)
+            output = run(build / "examples/allreduce", env={"LATEBIND_MPI": "none"}).stdout
+            self.assertIn("square = [7 10; 15 22]", output)
+            self.assertIn(f"{api.upper()}: unavailable", output)
+            self.assertIn(f"build latebind with -D{api}=true", output)
+            self.assertEqual(output.count("disabled: "), len(off))
+
+
+main()

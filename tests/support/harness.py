@@ -1,0 +1,121 @@
+"""What the Python suites share. They test whole programs, the install and the headers.
+
+Meson passes the build's folders and compilers in TEST_ variables.
+"""
+
+import atexit
+import functools
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import unittest
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ["TEST_BUILD_ROOT"])
+CC = shlex.split(os.environ["TEST_CC"])
+CXX = shlex.split(os.environ["TEST_CXX"])
+COMMAND = BUILD / "src/cli/latebind"
+EXAMPLE = BUILD / "examples/allreduce"
+TRIPLET = sysconfig.get_config_var("MULTIARCH") or ""
+SYSTEM_LIBRARIES = Path("/usr/lib", TRIPLET)
+SYSTEM_HEADERS = Path("/usr/include", TRIPLET)
+CUDA = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
+OWN_HEADERS = [f"-I{SOURCE}/include", f"-I{BUILD}/include"]
+
+
+def scratch():
+    folder = Path(tempfile.mkdtemp(prefix="latebind-test-"))
+    atexit.register(shutil.rmtree, folder)
+    return folder
+
+
+def run(*command, env=None, status=0, timeout=120, **options):
+    """Runs with a bare environment. `status=None` accepts any exit status."""
+    kept = {k: v for k, v in os.environ.items() if k in ("PATH", "HOME") or "OPENBLAS_" in k}
+    environment = {**kept, "NCCL_SOCKET_IFNAME": "lo", **(env or {})}
+    # `timeout` signals the whole process group, so no rank outlives its launcher.
+    result = subprocess.run(
+        ["timeout", "--kill-after=5", str(timeout), *command],
+        env=environment,
+        capture_output=True,
+        encoding="utf-8",
+        check=False,
+        stdin=subprocess.DEVNULL,
+        **options,
+    )
+    if result.returncode == 124 or status not in (None, result.returncode):
+        raise AssertionError(f"{command}: exit {result.returncode}\n{result.stdout}{result.stderr}")
+    return result
+
+
+def need(path):
+    """The path, or the program of that name; skips the test if there is none."""
+    found = path if Path(path).is_absolute() and Path(path).exists() else shutil.which(path)
+    if not found:
+        raise unittest.SkipTest(f"{path} is not installed")
+    return Path(found)
+
+
+def conda(relative):
+    if "TEST_CONDA_ROOT" not in os.environ:
+        raise unittest.SkipTest("needs conda-forge providers: ./dev test --full")
+    return need(Path(os.environ["TEST_CONDA_ROOT"], relative))
+
+
+def real_nccl():
+    usual = [CUDA / "lib64/libnccl.so.2", SYSTEM_LIBRARIES / "libnccl.so.2"]
+    return next((path for path in usual if path.exists()), None) or conda(
+        "nccl-2.12/lib/libnccl.so.2"
+    )
+
+
+def fake(source, output, *flags):
+    output.parent.mkdir(parents=True, exist_ok=True)
+    source = SOURCE / "tests/fakes" / source
+    soname = f"-Wl,-soname,{output.name}"
+    run(*CC, "-shared", "-fPIC", *OWN_HEADERS, source, soname, "-o", output, *flags)
+    return output
+
+
+class Install:
+    """The build, installed away from its configured prefix."""
+
+    def __init__(self):
+        root = scratch()
+        run("meson", "install", "-C", BUILD, "--no-rebuild", "--destdir", root)
+        self.command = next(root.glob("**/bin/latebind"))
+        self.libdir = next(root.glob("**/liblatebind.a")).parent
+
+    def flags(self, *arguments):
+        env = {"PKG_CONFIG_PATH": self.libdir / "pkgconfig"}
+        found = run("pkg-config", "--cflags", "--libs", *arguments, env=env).stdout
+        return [*shlex.split(found), f"-Wl,-rpath,{self.libdir}"]
+
+
+install = functools.cache(Install)
+
+
+def main():
+    """Runs the calling module's tests and reports in TAP."""
+    suite = unittest.defaultTestLoader.loadTestsFromModule(sys.modules["__main__"])
+    wanted = sys.argv[1] if len(sys.argv) > 1 else ""
+    tests = [test for group in suite for test in group if wanted in test.id()]
+    print(f"1..{len(tests)}")
+    has_failed = False
+    for number, test in enumerate(tests, 1):
+        result = unittest.TestResult()
+        test.run(result)
+        for case, trace in result.errors + result.failures:
+            print(case, trace, file=sys.stderr)
+        has_failed |= not result.wasSuccessful()
+        name = test.id().rpartition(".test_")[2].replace("_", " ")
+        skip = f" # SKIP {result.skipped[0][1]}" if result.skipped else ""
+        print(
+            f"ok {number} - {name}{skip}" if result.wasSuccessful() else f"not ok {number} - {name}"
+        )
+    sys.exit(has_failed)

@@ -1,0 +1,36 @@
+"""Command lines that start ranks on this machine alone."""
+
+from support.harness import conda, need
+
+# The providers leak, and that is not under test.
+ENVIRONMENT = {"ASAN_OPTIONS": "detect_leaks=0"}
+
+
+def open_mpi(program):
+    flags = "--oversubscribe --allow-run-as-root --mca pml ob1 --mca btl self,vader"
+    return [program, *flags.split()]
+
+
+def hydra(program):
+    flags = "-launcher fork -hosts 127.0.0.1 -genv UCX_TLS self,sm -genv FI_TCP_IFACE lo"
+    return [program, *flags.split()]
+
+
+def open_mpi_4():
+    return [*open_mpi(need("mpirun.openmpi")), "--mca", "oob_tcp_if_include", "lo"]
+
+
+def mpich_4():
+    return hydra(need("mpirun.mpich"))
+
+
+def open_mpi_5():
+    return open_mpi(conda("openmpi-5/bin/mpirun"))
+
+
+def mpich_5():
+    return hydra(conda("mpich-5/bin/mpiexec"))
+
+
+def intel_mpi():
+    return [*hydra(conda("intel-mpi/bin/mpiexec")), "-genv", "I_MPI_FABRICS", "shm"]

@@ -1,0 +1,77 @@
+// Also run under TSan.
+#include <cblas.h>
+#include <mpi.h>
+#include <nccl.h>
+#include <barrier>
+#include <thread>
+#include <vector>
+
+#include "support/checks.hpp"
+
+namespace {
+
+constexpr int thread_count = 16;
+
+// Several times over, because a race needs luck.
+void race(const std::function<void(int)>& body) {
+  for (int round = 0; round < 10; ++round) {
+    afresh([&] {
+      std::barrier start(thread_count);
+      std::vector<std::jthread> threads;
+      threads.reserve(thread_count);
+      for (int index = 0; index < thread_count; ++index) {
+        threads.emplace_back([&, index] {
+          start.arrive_and_wait();
+          body(index);
+        });
+      }
+    });
+  }
+}
+
+}  // namespace
+
+TEST_CASE("sixteen threads make the first BLAS call at once, past a bad file") {
+  set("LATEBIND_BLAS", write_file("libblas.so.3", "") + "," + system_library("blas/libblas.so.3"));
+  std::atomic<int> warnings = 0;
+  auto count = [&](latebind::LogLevel, std::string_view) { CHECK(++warnings == 1); };
+  latebind::set_log_callback(count);
+  std::atomic<const latebind::Report*> first_report = nullptr;
+  race([&](int index) {
+    const double x = index;
+    for (int call = 0; call < 100; ++call) CHECK(cblas_ddot(1, &x, 1, &x, 1) == x * x);
+    const latebind::Report* expected = nullptr;
+    const latebind::Report* own = &latebind::blas().report();
+    CHECK((first_report.compare_exchange_strong(expected, own) || expected == own));
+  });
+}
+
+TEST_CASE("sixteen threads make the first NCCL call at once, and are refused at once") {
+  use_fake_driver();
+  set("LATEBIND_NCCL", fake_nccl("libnccl.so.2", 21403));
+  race([](int) {
+    int version = 0;
+    CHECK(ncclGetVersion(&version) == ncclSuccess);
+    CHECK(version == 21403);
+    CHECK(ncclCommResume(nullptr) == ncclInvalidUsage);
+    CHECK_CONTAINS(ncclGetLastError(nullptr), "ncclCommResume needs");
+  });
+}
+
+TEST_CASE("sixteen threads make the first MPI call at once") {
+  set("LATEBIND_MPI", system_library("libmpi.so.40"));
+  race([](int) {
+    int flag = -1;
+    CHECK(MPI_Initialized(&flag) == MPI_SUCCESS);
+    CHECK(flag == 0);
+  });
+}
+
+TEST_CASE("threads change the settings while others search and find nothing") {
+  set("LATEBIND_NCCL", "/nowhere");
+  race([](int index) {
+    if (index % 2 == 0) latebind::nccl().add_folder("/folder" + std::to_string(index));
+    CHECK(ncclGroupStart() == ncclSystemError);
+    CHECK_CONTAINS(ncclGetLastError(nullptr), "/nowhere");
+  });
+}
