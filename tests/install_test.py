@@ -127,6 +127,14 @@ class ExplicitApi(unittest.TestCase):
     def test_the_tables_need_no_other_header(self):
         self.check()
 
+    def test_the_readmes_program_runs(self):
+        source = scratch() / "readme.cpp"
+        source.write_text(
+            re.search("```cpp\n(.*?)```", (SOURCE / "README.md").read_text(), re.S)[1]
+        )
+        _, output = build_and_run(LANGUAGES[1], source, *install().flags("latebind"))
+        self.assertRegex(output, r"(?s)^NCCL: unavailable.*\n5\n$")
+
     def test_the_tables_stand_beside_the_vendors_nccl_h(self):
         self.check_beside(CUDA / "include/nccl.h")
 

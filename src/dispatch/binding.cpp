@@ -17,7 +17,7 @@ bool Binding::serves(std::string_view function) const {
 
 void Binding::serve_natively(const loader::SharedObject& object) {
   for (size_t index = 0; index < names_.size(); ++index) {
-    if (const Entry function = object.function<void()>(names_[index].text)) serve(index, function);
+    if (const auto function = object.function<void()>(names_[index].text)) serve(index, function);
   }
 }
 

@@ -43,7 +43,7 @@ def extra_instructions(label, macro, api, library, direct=None, launcher=()):
 
 
 class CallCost(unittest.TestCase):
-    # Clang loads a slot before it jumps.
+    # Clang has no noplt.
     allowed = 1 if "clang" in run(*CC, "--version").stdout else 0
 
     def test_cblas_calls_cost_nothing(self):
