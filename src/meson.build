@@ -12,7 +12,7 @@ foreach api : apis
 endforeach
 configure_file(input: 'config.hpp.in', output: 'config.hpp', configuration: config)
 
-internal_args = ['-fno-strict-aliasing', '-DLATEBIND_NO_ASM_LABELS', '-DLATEBIND_NO_CUDA_HEADERS']
+internal_args = ['-fno-strict-aliasing', '-DLATEBIND_NO_CUDA_HEADERS']
 if get_option('b_sanitize') == 'thread'
   internal_args += '-DLATEBIND_THREAD_SANITIZER'
 endif
@@ -24,13 +24,7 @@ internal_dep = declare_dependency(
   dependencies: system_deps,
 )
 
-sources = files(
-  'blas/api.cpp',
-  'dispatch/api.cpp',
-  'dispatch/binding.cpp',
-  'dispatch/c_api.cpp',
-  'dispatch/failure.cpp',
-  'dispatch/report_view.cpp',
+loader_sources = files(
   'loader/contents.cpp',
   'loader/elf_header.cpp',
   'loader/elf_image.cpp',
@@ -51,6 +45,14 @@ sources = files(
   'loader/soname.cpp',
   'loader/text.cpp',
   'loader/trial.cpp',
+)
+sources = loader_sources + files(
+  'blas/api.cpp',
+  'cuda/driver.cpp',
+  'dispatch/api.cpp',
+  'dispatch/binding.cpp',
+  'dispatch/failure.cpp',
+  'dispatch/report_view.cpp',
   'mpi/api.cpp',
   'mpi/standard.cpp',
   'mpi/unserved.cpp',
@@ -58,7 +60,7 @@ sources = files(
   'nccl/errors.cpp',
 )
 support_sources = {
-  'nccl': files('cuda/driver.cpp', 'nccl/emulations.cpp', 'nccl/examiner.cpp'),
+  'nccl': files('nccl/emulations.cpp', 'nccl/examiner.cpp'),
   'blas': files('blas/examiner.cpp'),
   'mpi': files('mpi/examiner.cpp', 'mpi/launcher.cpp', 'mpi/provider.cpp', 'mpi/translations.cpp'),
 }
@@ -85,7 +87,6 @@ spdlog_args = ['-USPDLOG_COMPILED_LIB', '-USPDLOG_SHARED_LIB', '-UFMT_SHARED', '
 parts = [
   # C callers leave out Fortran's hidden lengths, and a tail call would write where those belong.
   static_library('core', sources, cpp_args: [section_args, '-fno-optimize-sibling-calls'], kwargs: part_options),
-  static_library('entry_points', entry_point_sources, cpp_args: jump_args, override_options: jump_options, kwargs: part_options),
   static_library(
     'log', 'loader/log.cpp',
     cpp_args: [section_args, spdlog_args],
@@ -93,10 +94,23 @@ parts = [
   ),
 ]
 
+exported = {}
+foreach kind, args : {'shared': [], 'static': ['-DLATEBIND_BUILDING_STATIC']}
+  exported += {kind: [
+    static_library('c_api_' + kind, 'dispatch/c_api.cpp', cpp_args: args, kwargs: part_options),
+    static_library(
+      'entry_points_' + kind, entry_point_sources,
+      cpp_args: [args, jump_args],
+      override_options: jump_options,
+      kwargs: part_options,
+    ),
+  ]}
+endforeach
+
 export_list = meson.current_source_dir() / 'exports.map'
 latebind_shared = shared_library(
   'latebind',
-  link_whole: parts,
+  link_whole: parts + exported['shared'],
   dependencies: system_deps,
   # nodelete: providers are never unloaded, so the state that knows them must stay too.
   link_args: ['-Wl,--version-script=' + export_list, '-Wl,--gc-sections', '-Wl,-z,nodelete'],
@@ -105,7 +119,7 @@ latebind_shared = shared_library(
   soversion: 0,
   install: true,
 )
-latebind_static = static_library('latebind', link_whole: parts, install: true)
+latebind_static = static_library('latebind', link_whole: parts + exported['static'], install: true)
 
 latebind_dep = declare_dependency(
   include_directories: public_include,

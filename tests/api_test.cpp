@@ -68,6 +68,19 @@ TEST_CASE("the log callback takes the place of stderr, and may call latebind") {
         }) == "");
 }
 
+TEST_CASE("a log callback may call latebind in the middle of a search") {
+  select_broken_then_working_blas();
+  set("LATEBIND_LOG", "debug");
+  int warnings = 0;
+  auto callback = [&](latebind::LogLevel level, std::string_view) {
+    warnings += level == LATEBIND_LOG_WARN ? 1 : 0;
+    CHECK(square(2) == 4);
+  };
+  latebind::set_log_callback(callback);
+  CHECK(square(3) == 9);
+  CHECK(warnings == 1);
+}
+
 TEST_CASE("LATEBIND_LOG takes a level in any case, and complains of anything else") {
   select_broken_then_working_blas();
   const auto output_at = [](const char* level) {

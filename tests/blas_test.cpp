@@ -106,6 +106,14 @@ TEST_CASE("MKL is taken only with gfortran's conventions") {
   check_provider(file, "mkl");
 }
 
+TEST_CASE("an MKL without its other files is rejected before it can end the process") {
+  const std::string file =
+      write_file("libmkl_rt.so.3", read_file(conda_path("mkl/lib/libmkl_rt.so")));
+  set("LATEBIND_BLAS", file);
+  CHECK(result_at(blas(), file) == "missing_dependency");
+  CHECK_CONTAINS(blas().report().text, "libmkl_core.so");
+}
+
 TEST_CASE("missing: a call aborts with the report, at any log level") {
   set("LATEBIND_LOG", "off");
   enter_empty_root();

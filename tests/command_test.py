@@ -1,11 +1,15 @@
 """The latebind command, and the example."""
 
 import json
+import os
+import re
+import subprocess
 import unittest
 
 from support.harness import (
     COMMAND,
     EXAMPLE,
+    SOURCE,
     SYSTEM_LIBRARIES,
     conda,
     fake,
@@ -16,6 +20,8 @@ from support.harness import (
 )
 
 HIDDEN = {"LATEBIND_NCCL": "none", "LATEBIND_BLAS": "none", "LATEBIND_MPI": "none"}
+# In a build with ASan, let a crash be a crash.
+SIGNALS = {"ASAN_OPTIONS": "handle_segv=0:handle_sigbus=0:detect_leaks=0"}
 
 
 def doctor(*arguments, **options):
@@ -60,6 +66,98 @@ class Doctor(unittest.TestCase):
             result = run(COMMAND, *arguments, status=2)
             self.assertEqual(result.stdout, "")
             self.assertIn("--help", result.stderr)
+
+
+def faulty_nccl(*macros):
+    """The environment that selects such an NCCL, with a driver."""
+    folder = scratch()
+    fake("nccl.c", folder / "libnccl.so.2", SOURCE / "tests/fakes/quirks.c", *macros)
+    fake("cuda_driver.c", folder / "libcuda.so.1")
+    return {"LD_LIBRARY_PATH": folder}
+
+
+def on_terminal(env):
+    ours, theirs = os.openpty()
+    subprocess.run([COMMAND, "doctor", "mpi"], env=env, stdout=theirs, timeout=60, check=False)
+    os.close(theirs)
+    with os.fdopen(ours, "rb", buffering=0) as terminal:
+        return terminal.read(4096)
+
+
+class DoctorOptions(unittest.TestCase):
+    def test_places_are_listed_only_under_verbose(self):
+        env = {"LD_LIBRARY_PATH": "/first:/second", "LATEBIND_NCCL": "libabsent.so.1"}
+        self.assertNotIn("/second", run(COMMAND, "doctor", "nccl", env=env, status=1).stdout)
+        output = run(COMMAND, "doctor", "nccl", "--verbose", env=env, status=1).stdout
+        self.assertIn("    /first (LD_LIBRARY_PATH)\n    /second (LD_LIBRARY_PATH)\n", output)
+
+    def test_colour_is_for_terminals_that_want_it(self):
+        self.assertTrue(on_terminal(HIDDEN).startswith(b"\x1b[1;31mMPI: unavailable"))
+        self.assertTrue(on_terminal({**HIDDEN, "NO_COLOR": "1"}).startswith(b"MPI: unavailable"))
+        self.assertNotIn("\x1b", run(COMMAND, "doctor", env=HIDDEN, status=1).stdout)
+
+    def test_all_lists_every_copy_and_loads_each_in_a_process_of_its_own(self):
+        root = scratch()
+        # Each would abort if another had been in its process.
+        alone = '-DON_LOAD=if (getenv("SEEN")) abort(); setenv("SEEN", "", 1)'
+        quirks = SOURCE / "tests/fakes/quirks.c"
+        fake("nccl.c", root / "a,1/libnccl.so.2", quirks, alone, "-DVERSION=21801")
+        fake("nccl.c", root / "b/libnccl.so.2", quirks, "-DON_LOAD=raise(SIGBUS)")
+        fake("nccl.c", root / "c/libnccl.so.2", quirks, alone, "-DVERSION=22703")
+        fake("cuda_driver.c", root / "c/libcuda.so.1")
+        env = {**SIGNALS, "LD_LIBRARY_PATH": f"{root}/a,1:{root}/b:{root}/c"}
+        copies = doctor("nccl", "--all", env=env)["nccl"]["copies"][:3]
+        found = [(copy["result"], copy["version"]) for copy in copies]
+        self.assertEqual(
+            found, [("selected", "2.18.1"), ("load_failed", ""), ("selected", "2.27.3")]
+        )
+        text = run(COMMAND, "doctor", "nccl", "--all", env=env).stdout
+        self.assertIn(f"{root}/c/libnccl.so.2 (LD_LIBRARY_PATH)\n      usable: nccl 2.27.3", text)
+        self.assertIn("while loading, it crashed (Bus error)", text)
+
+    def test_check_passes_on_every_real_blas_and_mpi(self):
+        need(SYSTEM_LIBRARIES / "libmpich.so.12")
+        env = {"UCX_TLS": "self,sm", "OMPI_MCA_btl": "self", "OMPI_MCA_oob_tcp_if_include": "lo"}
+        reports = doctor("blas", "mpi", "--all", "--check", env=env)
+        copies = [c for report in reports.values() for c in report["copies"] if c["usable"]]
+        self.assertLessEqual({"openblas", "openmpi", "mpich"}, {c["provider"] for c in copies})
+        self.assertEqual([c for c in [*reports.values(), *copies] if not c["check"]["passed"]], [])
+
+    def test_check_reports_a_provider_that_is_wrong_crashes_exits_or_hangs(self):
+        self.assertTrue(doctor("nccl", "--check", env=faulty_nccl())["nccl"]["check"]["passed"])
+        for statement, detail in (
+            ('puts("noise"); fflush(0)', "is wrong"),
+            ("raise(SIGSEGV)", "crashed (Segmentation fault)"),
+            ("exit(0)", "ended the process with status 0"),
+            ("sleep(60)", "did not finish within 2 s"),
+        ):
+            env = SIGNALS | faulty_nccl("-DncclAllReduce=unused", f"-DALL_REDUCE={statement}")
+            check = doctor("nccl", "--check", "--timeout=2", env=env, status=1)["nccl"]["check"]
+            self.assertFalse(check["passed"])
+            self.assertIn(detail, check["detail"])
+
+    def test_a_provider_that_hangs_while_loading_is_named(self):
+        env = faulty_nccl("-DON_LOAD=sleep(60)")
+        (attempt,) = doctor("nccl", "--timeout=1", env=env, status=1)["nccl"]["attempts"]
+        self.assertEqual(attempt["path"], f"{env['LD_LIBRARY_PATH']}/libnccl.so.2")
+        self.assertIn("did not finish within 1 s", attempt["reason"])
+
+    def test_the_fix_for_static_tls_works(self):
+        env = faulty_nccl("-DSTATIC_TLS=200000")
+        env["LATEBIND_NCCL"] = env["LD_LIBRARY_PATH"]
+        fix = doctor("nccl", env=env, status=1)["nccl"]["attempts"][0]["fix"]
+        env["GLIBC_TUNABLES"] = re.search(r"GLIBC_TUNABLES=(\S+\d)", fix)[1]
+        self.assertTrue(doctor("nccl", env=env)["nccl"]["usable"])
+
+    def test_odd_paths_come_through_the_text_and_the_json(self):
+        folder = scratch() / os.fsdecode("a b 'c' \"d\" \\ é {} %s ".encode() + b"\n\xff")
+        fake("nccl.c", folder / "libnccl.so.2")
+        env = {"NCCL_HOME": folder, "LATEBIND_CUDA": "none"}
+        report = doctor("nccl", "--all", env=env, status=1)["nccl"]
+        for path in (report["path"], report["copies"][0]["path"]):
+            self.assertTrue(path.endswith("/a b 'c' \"d\" \\ é {} %s \n\ufffd/libnccl.so.2"), path)
+        text = run(COMMAND, "doctor", "nccl", "--all", "--verbose", env=env, status=1).stdout
+        self.assertEqual(text.count("/a b 'c' \"d\" \\ é {} %s \\x0a\\xff"), 4)
 
 
 class Example(unittest.TestCase):

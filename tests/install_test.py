@@ -96,8 +96,7 @@ class DropIn(unittest.TestCase):
             )
 
     def test_the_static_library_serves_too(self):
-        flags = install().flags("--static", *PACKAGES)
-        flags = ["-l:liblatebind.a" if flag == "-llatebind" else flag for flag in flags]
+        flags = install().flags(*PACKAGES, static=True)
         self.assertNotIn("liblatebind.so.0", needed(self.check(LANGUAGES[0], *flags)))
 
     def test_nccl_h_works_before_and_after_cuda_runtime_h(self):
@@ -107,6 +106,20 @@ class DropIn(unittest.TestCase):
             for order in (["nccl.h", runtime.name], [runtime.name, "nccl.h"]):
                 includes = [part for header in order for part in ("-include", header)]
                 self.check(compiler, *includes, *install().flags(*PACKAGES), *cuda)
+
+    def test_code_compiled_with_a_vendors_mpi_h_does_not_link(self):
+        vendor = need(SYSTEM_HEADERS / "mpich/mpi.h").parent
+        for static in (False, True):
+            flags = [f"-I{vendor}", *install().flags(*PACKAGES, static=static)]
+            result = run(*CC, DROP_IN, "-o", scratch() / "program", *flags, status=1)
+            self.assertIn("latebind_needs_code_compiled_with_its_own_mpi_h", result.stderr)
+
+    def test_a_plugin_with_the_static_library_exports_none_of_it(self):
+        plugin = scratch() / "plugin.so"
+        run(
+            *CC, "-shared", "-fPIC", DROP_IN, "-o", plugin, *install().flags(*PACKAGES, static=True)
+        )
+        self.assertEqual([name for _, name in symbols("-D", plugin) if "latebind" in name], [])
 
     def test_each_prefix_holds_one_apis_header(self):
         headers = [[path.name for path in prefix(api).glob("include/*.h")] for api in APIS]

@@ -40,6 +40,10 @@ class Launchers(unittest.TestCase):
         output = launch(launchers.mpich_4(), "sh", "-c", '"$0"; exit $?', RANKS).stdout
         self.assertRegex(output, "2 ranks on MPI: using mpich.*the launcher's installation")
 
+    def test_hydra_is_known_without_the_variable_that_only_local_ranks_get(self):
+        output = launch(launchers.mpich_4(), "env", "-u", "HYDI_CONTROL_FD", RANKS).stdout
+        self.assertIn("2 ranks on MPI: using mpich", output)
+
     def test_a_library_forced_on_the_wrong_launcher_is_an_error(self):
         pairs = (launchers.open_mpi_4(), "mpich"), (launchers.mpich_4(), "openmpi")
         for launcher, forced in pairs:

@@ -27,21 +27,55 @@ if not (get_option('nccl') and get_option('blas') and get_option('mpi'))
   subdir_done()
 endif
 
-foreach name : ['api', 'blas', 'mpi', 'nccl', 'nccl_emulation', 'selection', 'threads']
+foreach name : [
+  'api', 'bad_files', 'blas', 'host', 'mpi', 'nccl', 'nccl_emulation', 'requirements', 'search',
+  'selection', 'threads',
+]
   program = executable(name + '_test', name + '_test.cpp', link_with: support, kwargs: test_options)
-  test(name, program, protocol: 'tap', timeout: 600, suite: name == 'threads' ? 'threads' : [])
+  test(name, program, protocol: 'tap', timeout: 600, suite: name in ['host', 'threads'] ? 'threads' : [])
 endforeach
 
+json = dependency('nlohmann_json', include_type: 'system', required: get_option('tests'), disabler: true)
+parsers = executable(
+  'parsers_test', 'parsers_test.cpp', 'fuzz/properties.cpp',
+  link_with: [support, latebind_static],
+  kwargs: test_options + {'dependencies': [internal_dep, json]},
+)
+test('parsers', parsers, protocol: 'tap', timeout: 600)
+
 scripts = ['launcher_test']
+
+fuzz_args = ['-fsanitize=fuzzer,address,undefined', '-fno-sanitize-recover=all']
+if cpp.get_id() == 'clang' and get_option('b_sanitize') == 'none' and cpp.links(
+  'extern "C" int LLVMFuzzerTestOneInput(const char*, unsigned long) { return 0; }', args: fuzz_args,
+)
+  instrumented = static_library(
+    'instrumented', loader_sources, 'fuzz/properties.cpp',
+    cpp_args: fuzz_args,
+    dependencies: [internal_dep, json],
+  )
+  foreach name : ['elf', 'ld_cache', 'selection', 'text']
+    executable(
+      'fuzz_' + name, 'fuzz/target.cpp',
+      cpp_args: '-DPROPERTY=of_' + name,
+      link_args: fuzz_args,
+      link_with: instrumented,
+    )
+  endforeach
+  scripts += 'fuzz/run'
+endif
+
 if is_variable('latebind_command')
   scripts += 'command_test'
   # These compile programs of their own, with no sanitizer.
   if get_option('b_sanitize') == 'none'
     scripts += [
       'benchmarks/call_cost',
+      'benchmarks/search_cost',
       'conformance/blas_test',
       'conformance/mpi_test',
       'conformance/nccl_test',
+      'hosts_test',
       'install_test',
       'options_test',
     ]
@@ -61,6 +95,6 @@ foreach script : scripts
   test(script.replace('_test', ''), python, args: ['-B', files(script + '.py')], kwargs: script_options)
 endforeach
 
-foreach name : ['call_cost']
+foreach name : ['call_cost', 'search_cost', 'start_up']
   benchmark(name, python, args: ['-B', files('benchmarks' / name + '.py')], kwargs: script_options)
 endforeach

@@ -1,4 +1,5 @@
 // MPI in one process. mpi_ranks.cpp has what runs under a launcher.
+#include <dlfcn.h>
 #include <mpi.h>
 #include <array>
 #include <csignal>
@@ -66,6 +67,26 @@ TEST_CASE("mismatched: the same, naming both sides, and the library is never loa
   check_that_init_fails_with("and the launcher to the MPICH family");
   CHECK(result_at(mpi(), file) == "launcher_mismatch");
   CHECK_FALSE(is_resident(file));
+}
+
+TEST_CASE("mismatched: under an unknown launcher, a rank that finds itself alone goes no further") {
+  set("LATEBIND_MPI", system_library("libmpich.so.12"));
+  set("UCX_TLS", "self,sm");
+  set("SLURM_STEP_NUM_TASKS", "4");
+  const Ending ending = in_child([] {
+    int rank = 0;
+    if (MPI_Init(nullptr, nullptr) != MPI_SUCCESS) MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  });
+  CHECK(ending.signal == SIGABRT);
+  CHECK_CONTAINS(ending.error_output, "[error] MPI_Init failed: the launcher started 4 ranks");
+}
+
+TEST_CASE("an MPI other than the one that the program links is rejected") {
+  REQUIRE(dlopen(system_library("libmpi.so.40").c_str(), RTLD_NOW | RTLD_GLOBAL) != nullptr);
+  const std::string other = system_library("libmpich.so.12");
+  set("LATEBIND_MPI", other + ",auto");
+  CHECK(result_at(mpi(), other) == "wrong_abi");
+  CHECK(std::string(mpi().report().source) == "already loaded");
 }
 
 TEST_CASE("asking loads an MPI without initialising it") {

@@ -2,8 +2,13 @@
 #ifndef LATEBIND_LINKAGE_H
 #define LATEBIND_LINKAGE_H
 
+/* Each statically linked copy keeps to itself. */
+#ifdef LATEBIND_BUILDING_STATIC
+#  define LATEBIND_PUBLIC __attribute__((visibility("hidden")))
+#endif
+
 /* noplt saves the jump that the slot adds, so a call costs what a directly linked one does. */
-#if defined(__has_attribute) && !defined(__CUDACC__)
+#if !defined(LATEBIND_PUBLIC) && defined(__has_attribute) && !defined(__CUDACC__)
 #  if __has_attribute(noplt)
 #    define LATEBIND_PUBLIC __attribute__((visibility("default"), noplt))
 #  endif

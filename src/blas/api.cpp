@@ -19,13 +19,15 @@ constexpr loader::Provider providers[] = {
      .sonames = "libopenblas.so.0",
      .markers = "openblas_get_config",
      .variables = "OpenBLAS_HOME OPENBLAS_HOME EBROOTOPENBLAS",
+     .system_subfolders = "openblas-pthread openblas-openmp openblas-serial",
      .usual_prefixes = "/opt/OpenBLAS"},
     // Debian's BLIS hides its own symbols when it stands in as libblas.so.3, but not its
     // extensions.
     {.name = "blis",
      .sonames = "libblis.so.4",
      .markers = "bli_info_get_version_str dgemm_batch_",
-     .variables = "EBROOTBLIS"},
+     .variables = "EBROOTBLIS",
+     .system_subfolders = "blis-openmp blis-pthread blis-serial"},
     {.name = "flexiblas",
      .sonames = "libflexiblas.so.3",
      .markers = "flexiblas_get_version",
@@ -79,8 +81,3 @@ constinit dispatch::Api api({catalog, function_names, &slots, make_unserved});
 Binding::Binding() : TableBinding(function_names, dispatch::table_of<Table, Failure>()) {}
 
 }  // namespace latebind::detail::blas
-
-using latebind::detail::blas::api;
-
-latebind_api* latebind_blas() { return &api; }
-const latebind_blas_table* latebind_get_blas_table() { return api.table<latebind_blas_table>(); }

@@ -6,15 +6,19 @@ namespace latebind::detail::cli {
 
 std::vector<std::string> api_names() {
   std::vector<std::string> names;
-  for (const dispatch::Api* api : apis_named({})) names.emplace_back(api->catalog().name);
+  for (const KnownApi& known : apis_named({})) names.emplace_back(known.api->catalog().name);
   return names;
 }
 
-std::vector<dispatch::Api*> apis_named(const std::vector<std::string>& names) {
-  std::vector<dispatch::Api*> apis;
-  for (latebind_api* handle : {latebind_nccl(), latebind_blas(), latebind_mpi()}) {
+std::vector<KnownApi> apis_named(const std::vector<std::string>& names) {
+  std::vector<KnownApi> apis;
+  for (const auto& [handle, check] : {std::pair{latebind_nccl(), &check_nccl},
+                                      {latebind_blas(), &check_blas},
+                                      {latebind_mpi(), &check_mpi}}) {
     auto* api = static_cast<dispatch::Api*>(handle);
-    if (names.empty() || std::ranges::count(names, api->catalog().name) > 0) apis.push_back(api);
+    if (names.empty() || std::ranges::count(names, api->catalog().name) > 0) {
+      apis.push_back({api, check});
+    }
   }
   return apis;
 }

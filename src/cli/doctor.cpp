@@ -1,62 +1,106 @@
+// Prints examinations, as text or as JSON.
 #include "cli/doctor.hpp"
 
 #include <unistd.h>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "cli/apis.hpp"
+#include "cli/examination.hpp"
 #include "cli/prefix.hpp"
 #include "loader/install.hpp"
 #include "loader/process.hpp"
+#include "loader/search.hpp"
 #include "loader/text.hpp"
 
 namespace latebind::detail::cli {
 namespace {
 
 using Json = nlohmann::ordered_json;
-using loader::Report;
 
-Json to_json(const Report& report) {
-  Json attempts = Json::array();
-  for (const loader::Attempt& attempt : report.attempts) {
-    attempts.push_back({{"path", attempt.path},
-                        {"source", attempt.source},
-                        {"result", name_of(attempt.result)},
-                        {"reason", attempt.reason},
-                        {"fix", attempt.fix}});
-  }
-  Json places = Json::array();
-  for (const auto& [path, source] : report.places) {
-    places.push_back({{"path", path}, {"source", source}});
-  }
-  return {{"status", name_of(report.status)},
-          {"usable", report.usable},
-          {"provider", report.provider},
-          {"path", report.path},
-          {"version", report.version},
-          {"source", report.source},
-          {"selection", report.selection},
-          {"attempts", attempts},
-          {"notes", report.notes},
-          {"places", places}};
+// ---- JSON ----
+
+Json to_json(const loader::Attempt& attempt) {
+  return {{"path", attempt.path},
+          {"source", attempt.source},
+          {"result", name_of(attempt.result)},
+          {"reason", attempt.reason},
+          {"fix", attempt.fix}};
 }
 
-std::string coloured(const std::string& text, const Report& report) {
+void add_check(Json& json, const Examination& examination) {
+  if (const auto& check = examination.check) {
+    json["check"] = {{"passed", check->passed}, {"detail", check->detail}};
+  }
+}
+
+Json to_json(const Examination& examination) {
+  const loader::Report& report = examination.report;
+  Json json = {{"status", name_of(report.status)},
+               {"usable", report.usable},
+               {"provider", report.provider},
+               {"path", report.path},
+               {"version", report.version},
+               {"source", report.source},
+               {"selection", report.selection},
+               {"attempts", Json::array()},
+               {"notes", report.notes},
+               {"places", Json::array()}};
+  for (const loader::Attempt& attempt : report.attempts) json["attempts"] += to_json(attempt);
+  for (const auto& [path, source] : report.places) {
+    json["places"] += Json{{"path", path}, {"source", source}};
+  }
+  add_check(json, examination);
+  return json;
+}
+
+Json copy_to_json(const Examination& copy) {
+  Json json = to_json(copy.report.attempts.front());
+  json["usable"] = copy.report.usable;
+  json["provider"] = copy.report.provider;
+  json["version"] = copy.report.version;
+  if (copy.report.usable) json["reason"] = "it would serve if it were selected";
+  add_check(json, copy);
+  return json;
+}
+
+// ---- Text ----
+
+std::string coloured(const std::string& text, const Examination& examination) {
   const bool wants_colour = isatty(STDOUT_FILENO) != 0 && loader::environment("NO_COLOR").empty() &&
                             loader::environment("TERM") != "dumb";
-  const char* colour = !report.usable ? "31" : report.is_second_choice ? "33" : "32";
+  const char* colour = !examination.is_good()                ? "31"
+                       : examination.report.is_second_choice ? "33"
+                                                             : "32";
   return wants_colour ? concat("\033[1;", colour, "m", text, "\033[0m") : text;
 }
 
-void print(const Report& report, bool verbose) {
-  std::cout << coloured(summary(report), report) << details(report) << '\n';
-  if (!verbose) return;
-  std::cout << printable(
-                   concat("  selection: ", report.selection, " (", report.selection_source, ")"))
-            << "\n  looked in:\n";
-  for (const auto& [path, source] : report.places) {
-    std::cout << printable(concat("    ", path, " (", source, ")")) << '\n';
+void print_line(const auto&... parts) { std::cout << printable(concat(parts...)) << '\n'; }
+
+void print_check(const Examination& examination, std::string_view indent) {
+  if (const auto& check = examination.check) {
+    print_line(indent, check->passed ? "check passed: " : "check FAILED: ", check->detail);
   }
+}
+
+void print(const Examination& examination, bool verbose) {
+  const loader::Report& report = examination.report;
+  std::cout << coloured(summary(report), examination) << details(report) << '\n';
+  print_check(examination, "  ");
+  if (!verbose) return;
+  print_line("  selection: ", report.selection, " (", report.selection_source, ")");
+  print_line("  looked in:");
+  for (const auto& [path, source] : report.places) print_line("    ", path, " (", source, ")");
+}
+
+void print_copy(const Examination& copy) {
+  const loader::Report& report = copy.report;
+  const loader::Attempt& attempt = report.attempts.front();
+  const std::string identity = concat(report.provider, " ", report.version);
+  print_line("    ", attempt.path, " (", attempt.source, ")");
+  std::cout << "      " << coloured(report.usable ? "usable" : name_of(attempt.result), copy);
+  if (report.status != loader::Status::unavailable) std::cout << ": " << printable(trim(identity));
+  print_line(report.usable ? "" : concat(": ", attempt.reason));
+  print_check(copy, "      ");
 }
 
 }  // namespace
@@ -65,17 +109,25 @@ int run_doctor(const DoctorOptions& options) {
   loader::set_stub_folder(prefix_of("stubs"));
   warn_of_bad_log_setting();
   Json all = Json::object();
-  bool is_all_usable = true;
-  for (dispatch::Api* api : apis_named(options.apis)) {
-    const dispatch::Binding* binding = api->bind();
-    if (binding == nullptr) throw std::bad_alloc();
-    const Report& report = binding->report();
-    is_all_usable &= report.usable;
-    all[std::string(api->catalog().name)] = to_json(report);
-    if (!options.json) print(report, options.verbose);
+  bool is_all_good = true;
+  for (const KnownApi& known : apis_named(options.apis)) {
+    const Examination examination = examine(known, options);
+    is_all_good &= examination.is_good();
+    Json& json = all[std::string(known.api->catalog().name)] = to_json(examination);
+    if (!options.json) print(examination, options.verbose);
+    if (!options.all) continue;
+
+    const auto candidates = loader::list_candidates(known.api->catalog());
+    json["copies"] = Json::array();
+    if (!options.json) print_line("  copies found: ", candidates.size());
+    for (const loader::Candidate& candidate : candidates) {
+      const Examination copy = examine(known, options, candidate);
+      json["copies"] += copy_to_json(copy);
+      if (!options.json) print_copy(copy);
+    }
   }
   if (options.json) std::cout << all.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
-  return is_all_usable ? 0 : 1;
+  return is_all_good ? 0 : 1;
 }
 
 }  // namespace latebind::detail::cli

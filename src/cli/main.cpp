@@ -29,6 +29,11 @@ int run(int argc, char** argv) {
       ->transform(CLI::IsMember(cli::api_names(), CLI::ignore_case));
   doctor->add_flag("--json", options.json, "Print JSON");
   doctor->add_flag("-v,--verbose", options.verbose, "List every place that was searched");
+  doctor->add_flag("--all", options.all, "Also try every other copy, each in its own process");
+  doctor->add_flag("--check", options.check, "Run a small computation on each library");
+  doctor->add_option("--timeout", options.timeout_seconds, "Seconds to allow each library")
+      ->check(CLI::Range(1, 86400))
+      ->capture_default_str();
   doctor->footer("Exits with 0 if all are usable, 1 if not, and 2 on misuse.");
 
   std::string name;

@@ -122,4 +122,9 @@ bool release(void* memory) {
   return memory == nullptr || (ensure_context(cuda) && cuda.cuMemFree_v2(memory) == success);
 }
 
+bool copy(void* to, const void* from, size_t bytes) {
+  const Table& cuda = driver().table;
+  return ensure_context(cuda) && cuda.cuMemcpy(to, from, bytes) == success;
+}
+
 }  // namespace latebind::detail::cuda

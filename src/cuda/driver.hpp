@@ -13,8 +13,9 @@ loader::Objection check_driver_is_present();
 // Why the driver, if there is one, cannot run code built with CUDA `toolkit_version`.
 loader::Objection check_driver_supports(std::string_view toolkit_version);
 
-// As cudaMalloc and cudaFree. False on failure.
+// As cudaMalloc, cudaFree and cudaMemcpy. False on failure.
 bool allocate(void** memory, size_t bytes);
 bool release(void* memory);
+bool copy(void* to, const void* from, size_t bytes);
 
 }  // namespace latebind::detail::cuda

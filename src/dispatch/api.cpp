@@ -102,14 +102,15 @@ const latebind_report& Api::report() noexcept {
   return binding != nullptr ? binding->c_report() : no_memory_report;
 }
 
-const char* Api::refuse(size_t index, Level level, std::string_view first_version) noexcept {
+const char* Api::refuse(size_t index, Level level, std::string_view first_version,
+                        std::string_view preface) noexcept {
   const Binding* binding = bind();
   if (binding == nullptr) return no_memory;
   const std::string* known = binding->refusals_[index].load();
   if (known != nullptr) return known->c_str();
   try {
     auto text = std::make_unique<std::string>(
-        explain_refusal(names()[index].text, first_version, binding->report()));
+        concat(preface, explain_refusal(names()[index].text, first_version, binding->report())));
     if (!binding->refusals_[index].compare_exchange_strong(known, text.get()))
       return known->c_str();
     log(level, *text);

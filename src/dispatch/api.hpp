@@ -48,7 +48,8 @@ class Api : public latebind_api {
   }
 
   // Why a call cannot be served; logged the first time. `first_version` is that of the function.
-  const char* refuse(size_t index, Level level, std::string_view first_version = {}) noexcept;
+  const char* refuse(size_t index, Level level, std::string_view first_version = {},
+                     std::string_view preface = {}) noexcept;
 
   // False once a provider is loaded.
   template <class Change>

@@ -71,7 +71,8 @@ def cblas(routine: Function, precision: Precision, *, enumerations: bool) -> Fun
 
 
 def describe(root: Path) -> Interface:
-    interface = Interface("blas", [], replaceable=frozenset({"xerbla_"}))
+    # A hidden forwarder would hide the program's own xerbla_ from the provider.
+    interface = Interface("blas", [], set_apart=frozenset({"xerbla_"}))
     for described in read_functions(root / "src/blas/functions.txt"):
         if described.heading == "helpers":
             interface.functions.append(described)

@@ -15,9 +15,10 @@ class Interface:
     prototypes: list[Function] = field(default_factory=list)
     # Each function also exists under this prefix, for profilers to call.
     profiling_prefix: str = ""
-    # Functions that a program may define for its provider to find. A hidden forwarder in the same
-    # archive member as the others would hide that definition.
-    replaceable: frozenset[str] = frozenset()
+    # Functions whose forwarders get an archive member of their own, which only their use pulls in.
+    set_apart: frozenset[str] = frozenset()
+    # A symbol without which those do not link.
+    set_apart_needs: str = ""
     # Further files, by name.
     extras: dict[str, list[str]] = field(default_factory=dict)
 
@@ -31,8 +32,8 @@ class Interface:
             f"{self.name}_members.h": [f"{f.declare(f'(*{f.name})')};" for f in self.functions],
             f"{self.name}_function_names.inc": [f'{{"{f.name}"}},' for f in self.functions],
             f"{self.name}_entry_points.cpp": list(entry_points(self)),
-            f"{self.name}_forwarders.cpp": list(forwarders(self, replaceable=False)),
-            f"{self.name}_replaceable_forwarders.cpp": list(forwarders(self, replaceable=True)),
+            f"{self.name}_forwarders.cpp": list(forwarders(self, apart=False)),
+            f"{self.name}_other_forwarders.cpp": list(forwarders(self, apart=True)),
             **self.extras,
         }
 
@@ -44,11 +45,14 @@ def prototypes(interface: Interface) -> Iterator[str]:
 
 
 def entry_points(interface: Interface) -> Iterator[str]:
-    """The exported functions. Each is one jump through its slot."""
+    """The exported functions. Each of the vendor's is one jump through its slot."""
     yield f'#include "{interface.name}/api.hpp"'
     yield "using latebind::detail::dispatch::read_slot;"
     yield f"using latebind::detail::{interface.name}::slots;"
     yield 'extern "C" {'
+    api, table = f"latebind::detail::{interface.name}::api", f"latebind_{interface.name}_table"
+    yield f"latebind_api* latebind_{interface.name}() {{ return &{api}; }}"
+    yield f"const {table}* latebind_get_{interface.name}_table() {{ return {api}.table<{table}>(); }}"
     for function in interface.functions:
         *weak_names, strong = (f"latebind_{name}" for name in interface.names_of(function))
         call = f"read_slot(slots.{function.name})({function.arguments})"
@@ -59,15 +63,19 @@ def entry_points(interface: Interface) -> Iterator[str]:
     yield "}"
 
 
-def forwarders(interface: Interface, *, replaceable: bool) -> Iterator[str]:
+def forwarders(interface: Interface, *, apart: bool) -> Iterator[str]:
     """The vendor's names, for code compiled without our labels. They stay inside its binary."""
     yield f'#include "latebind/{interface.name}_table.h"'
     yield 'extern "C" {'
+    guard = ""
+    if apart and interface.set_apart_needs:
+        yield f"extern char {interface.set_apart_needs};"
+        guard = f'asm volatile("" : : "r"(&{interface.set_apart_needs})); '
     for function in interface.functions:
-        if (function.name in interface.replaceable) != replaceable:
+        if (function.name in interface.set_apart) != apart:
             continue
         for name in interface.names_of(function):
             yield f"LATEBIND_PUBLIC {function.declare(f'latebind_{name}')};"
             call = f"latebind_{name}({function.arguments})"
-            yield f"__attribute__((weak)) {function.declare(name)} {{ return {call}; }}"
+            yield f"__attribute__((weak)) {function.declare(name)} {{ {guard}return {call}; }}"
     yield "}"

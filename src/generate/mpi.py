@@ -65,6 +65,10 @@ def describe(root: Path) -> Interface:
         [in_c(function, prefixed=True) for function in functions],
         prototypes=[in_c(function, prefixed=False) for function in functions],
         profiling_prefix="P",
+        # Code that was compiled with a vendor's handles must not link. A build system's test for
+        # MPI_Init, which uses no header, must.
+        set_apart=frozenset(f.name for f in functions if f.name != "MPI_Init"),
+        set_apart_needs="latebind_needs_code_compiled_with_its_own_mpi_h",
         extras={
             "mpi_constants.h": list(mpi_constants.standard_values(kinds)),
             "mpi_names.h": list(mpi_constants.standard_names(kinds, types_header)),

@@ -25,7 +25,7 @@ foreach api : apis
 
   forwarders = static_library(
     'latebind-' + api, forwarder_sources[api],
-    cpp_args: ['-fno-sanitize=all', '-fno-exceptions'],
+    cpp_args: ['-DLATEBIND_NO_ASM_LABELS', '-fno-sanitize=all', '-fno-exceptions'],
     override_options: jump_options,
     install: true,
     install_dir: drop_in / 'lib',

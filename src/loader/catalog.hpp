@@ -44,12 +44,25 @@ class Accepted {
 
 using Probed = Checked<std::unique_ptr<Accepted>>;
 
+struct Candidate {
+  std::string path;
+  std::string source;
+  bool is_loaded = false;
+  // The user gave this path or its folder, so nothing skips it.
+  bool is_named = false;
+};
+
 // What the application asked for through the API.
 struct Settings {
   std::string selection;
   std::vector<std::string> folders;
   std::string minimum_version;
   std::vector<std::string> required_functions;
+
+  // For `latebind doctor`: to try one candidate in place of the selection, and to know which one
+  // it was that crashed.
+  std::optional<Candidate> only_candidate;
+  void (*before_trial)(const Candidate&) = nullptr;
 };
 
 // The library's own part in judging a candidate.

@@ -35,6 +35,12 @@ std::vector<std::string> dependency_paths(const std::string& name,
   return paths;
 }
 
+Rejection blame(const std::string& dependency, const Rejection& flaw) {
+  return {Result::missing_dependency,
+          concat("it needs ", dependency, " (", name_of(flaw.result), ": ", flaw.reason, ")"),
+          "repair or reinstall that file"};
+}
+
 }  // namespace
 
 Checked<Contents::File> Contents::read(const std::string& path) {
@@ -82,14 +88,15 @@ Objection Contents::add_dependency(const std::string& name, size_t dependant, Ho
       files_.push_back(std::move(*file));
       return std::nullopt;
     }
-    const Rejection& flaw = file.rejection();
-    if (flaw.result == Result::wrong_architecture) continue;
-    return Rejection{Result::missing_dependency,
-                     concat("it needs ", path, " (", name_of(flaw.result), ": ", flaw.reason, ")"),
-                     flaw.fix};
+    if (file.rejection().result != Result::wrong_architecture) return blame(path, file.rejection());
   }
   is_complete_ = false;
   return std::nullopt;
+}
+
+Objection Contents::check_dependency(const std::string& path) {
+  auto file = read(path);
+  return file ? Objection{} : blame(path, file.rejection());
 }
 
 Contents Contents::of_loaded(const std::string& path) {
@@ -108,6 +115,17 @@ bool Contents::defines(std::string_view symbol) const {
   const std::string name(symbol);
   return std::ranges::any_of(files_, [&](auto& file) { return file.image.defines(symbol); }) ||
          std::ranges::any_of(loaded_, [&](auto& object) { return object.symbol(name.c_str()); });
+}
+
+std::vector<std::string> Contents::new_files() const {
+  std::vector<std::string> paths;
+  paths.reserve(files_.size());
+  for (const File& file : files_) paths.push_back(file.path);
+  return paths;
+}
+
+std::string_view Contents::path() const {
+  return files_.empty() ? std::string_view{} : files_.front().path;
 }
 
 std::string_view Contents::bytes() const {

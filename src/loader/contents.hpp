@@ -17,6 +17,9 @@ class Contents {
   // Rejects what would crash or block dlopen, in the file or in a dependency.
   static Checked<Contents> inspect(const std::string& path, Host& host);
 
+  // The same check, of a file that a library will load by itself.
+  static Objection check_dependency(const std::string& path);
+
   // Of a library that is in the process already. Its file may be gone.
   static Contents of_loaded(const std::string& path);
 
@@ -26,7 +29,11 @@ class Contents {
 
   [[nodiscard]] bool defines(std::string_view symbol) const;
 
+  // The files that loading it would add to the process, its own first.
+  [[nodiscard]] std::vector<std::string> new_files() const;
+
   // Of the file itself, and empty if that is gone.
+  [[nodiscard]] std::string_view path() const;
   [[nodiscard]] std::string_view bytes() const;
   [[nodiscard]] std::string_view soname() const;
 

@@ -13,14 +13,6 @@
 
 namespace latebind::detail::loader {
 
-struct Candidate {
-  std::string path;
-  std::string source;
-  bool is_loaded = false;
-  // The user gave this path or its folder, so nothing skips it.
-  bool is_named = false;
-};
-
 // Lists the candidates for one item of a selection, in search order. It looks no further than the
 // visitor lets it, and loads nothing.
 class Finder {

@@ -72,12 +72,18 @@ void write(Level level, std::string_view message) {
 }  // namespace
 
 void log(Level level, std::string_view message) noexcept {
+  // A callback that calls latebind during a search starts another, which would log in turn.
+  // Warnings are given only once, and so cannot go round.
+  static constinit thread_local int depth = 0;
+  if (depth > 0 && level < Level::warn) return;
+  ++depth;
   try {
     if (static_cast<int>(level) >= chosen_level().value_or(spdlog::level::warn)) {
       write(level, message);
     }
   } catch (...) {  // Losing a line is better than ending the host.
   }
+  --depth;
 }
 
 void log_and_abort(std::string_view message) noexcept {

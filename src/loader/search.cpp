@@ -41,10 +41,10 @@ class Search {
 
   Outcome run() && {
     note_environment();
-    for (const Item& item : read_selection()) {
-      try_item(item);
-      if (report_.usable || item.kind == Item::Kind::none) break;
-      report_.is_second_choice = true;
+    if (settings_.only_candidate) {
+      try_file(*settings_.only_candidate, nullptr);
+    } else {
+      try_selection();
     }
     if (!best_) return {std::move(report_), nullptr};
     best_->object.keep_forever();
@@ -52,7 +52,44 @@ class Search {
     return {std::move(report_), std::move(best_->accepted)};
   }
 
+  std::vector<Candidate> list_candidates() && {
+    std::vector<Candidate> all;
+    const auto add = [&](const Candidate& candidate) {
+      const auto is_same = [file = real_path(candidate.path)](const Candidate& known) {
+        return !file.empty() && real_path(known.path) == file;
+      };
+      if (std::ranges::none_of(all, is_same)) all.push_back(candidate);
+      return false;
+    };
+    std::vector<Item> items = read_selection();
+    if (catalog_.examiner != nullptr) items.push_back({Item::Kind::automatic, "auto"});
+    for (const Item& item : items) {
+      Finder finder(catalog_, item, host_, report_, add);
+      find(finder, item);
+    }
+    return all;
+  }
+
  private:
+  void try_selection() {
+    for (const Item& item : read_selection()) {
+      try_item(item);
+      if (report_.usable || item.kind == Item::Kind::none) break;
+      report_.is_second_choice = true;
+    }
+  }
+
+  void find(Finder& finder, const Item& item) {
+    if (item.kind == Item::Kind::path) {
+      finder.search_path({absolute_path(item.text), report_.selection_source});
+    } else if (item.kind == Item::Kind::stub) {
+      const std::string folder = stub_folder(host_);
+      if (!folder.empty()) finder.search_path({folder, report_.selection_source});
+    } else if (item.kind != Item::Kind::none && item.kind != Item::Kind::builtin) {
+      finder.search_everywhere(settings_);
+    }
+  }
+
   void note_environment() {
     if (is_privileged()) {
       report_.notes.emplace_back("the program is setuid or setgid, so the environment is ignored");
@@ -104,26 +141,24 @@ class Search {
     bool is_listing_copies = false;
     Finder finder(catalog_, item, host_, report_, [&](const Candidate& candidate) {
       found_any = true;
-      if (is_listing_copies) return note_copy(candidate), false;
-      if (!try_file(candidate, item)) return false;
-      // The host's copy wins wherever it came from, which the user may not expect.
-      is_listing_copies = candidate.is_loaded;
-      return !is_listing_copies;
+      if (is_listing_copies) {
+        note_copy(candidate);
+      } else if (try_file(candidate, item.provider)) {
+        // The host's copy wins wherever it came from, which the user may not expect.
+        is_listing_copies = candidate.is_loaded;
+        return !is_listing_copies;
+      }
+      return false;
     });
-    if (item.kind == Item::Kind::path) {
-      finder.search_path({absolute_path(item.text), source});
-    } else if (item.kind != Item::Kind::stub) {
-      finder.search_everywhere(settings_);
-    } else if (const std::string folder = stub_folder(host_); !folder.empty()) {
-      finder.search_path({folder, source});
-    }
+    find(finder, item);
     if (!found_any) note_nothing_found(item, finder, first_place);
   }
 
   // Whether the search for this item is over.
-  bool try_file(const Candidate& candidate, const Item& item) {
+  bool try_file(const Candidate& candidate, const Provider* wanted) {
+    if (settings_.before_trial != nullptr) settings_.before_trial(candidate);
     log(Level::debug, concat(catalog_.title, ": trying ", printable(candidate.path)));
-    auto loaded = try_candidate(candidate, {catalog_, settings_, item.provider}, host_);
+    auto loaded = try_candidate(candidate, {catalog_, settings_, wanted}, host_);
     if (!loaded) {
       report_.add(candidate.path, candidate.source, loaded.rejection());
       report_.is_second_choice |= is_broken(loaded.rejection().result);
@@ -172,6 +207,10 @@ class Search {
 Outcome search(const Catalog& catalog, const Settings& settings) {
   const ForkGuard fork_guard;
   return Search(catalog, settings).run();
+}
+
+std::vector<Candidate> list_candidates(const Catalog& catalog) {
+  return Search(catalog, {}).list_candidates();
 }
 
 }  // namespace latebind::detail::loader

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "loader/catalog.hpp"
-#include "loader/finder.hpp"
 
 namespace latebind::detail::loader {
 
@@ -18,5 +17,8 @@ struct Outcome {
 // Takes no lock, so that a constructor running under the dynamic linker's may call in. Threads
 // that search at once reach the same library.
 Outcome search(const Catalog& catalog, const Settings& settings);
+
+// Every file that the selection or `auto` leads to. Loads nothing.
+std::vector<Candidate> list_candidates(const Catalog& catalog);
 
 }  // namespace latebind::detail::loader

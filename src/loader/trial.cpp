@@ -110,7 +110,7 @@ Probed probe(const SharedObject& object, const Contents& contents, const Provide
 }
 
 Checked<Loaded> load(const Candidate& candidate, const Demands& demands, Host& host,
-                     bool& was_opened) {
+                     std::vector<std::string>& opened) {
   if (auto objection = check_folder(candidate)) return *objection;
   Checked<Contents> contents = candidate.is_loaded ? Contents::of_loaded(candidate.path)
                                                    : Contents::inspect(candidate.path, host);
@@ -120,7 +120,7 @@ Checked<Loaded> load(const Candidate& candidate, const Demands& demands, Host& h
 
   auto object = SharedObject::load(candidate.path);
   if (!object) return object.rejection();
-  was_opened = true;
+  if (!candidate.is_loaded) opened = contents->new_files();
   if (!contents->is_complete()) {
     contents->complete_with_loaded(candidate.path);
     provider = screen(*contents, demands);
@@ -146,10 +146,13 @@ Objection check_version(std::string_view version, std::string_view minimum) {
 }
 
 Checked<Loaded> try_candidate(const Candidate& candidate, const Demands& demands, Host& host) {
-  bool was_opened = false;
-  auto loaded = load(candidate, demands, host, was_opened);
-  if (!loaded && was_opened && !candidate.is_loaded && SharedObject::if_loaded(candidate.path)) {
-    loaded.rejection().reason += "; it was closed, but stays resident in the process";
+  std::vector<std::string> opened;
+  auto loaded = load(candidate, demands, host, opened);
+  if (loaded) return loaded;
+  std::erase_if(opened, [](const std::string& file) { return !SharedObject::if_loaded(file); });
+  if (!opened.empty()) {
+    loaded.rejection().reason +=
+        concat("; it was closed, but this stayed resident: ", join(opened, ", ", 4));
   }
   return loaded;
 }

@@ -36,7 +36,7 @@ constexpr loader::Catalog catalog{
     .providers = providers,
     .required_symbols =
         "MPI_Init MPI_Initialized MPI_Finalized MPI_Get_library_version "
-        "MPI_Comm_call_errhandler MPI_Error_class MPI_Error_string",
+        "MPI_Comm_call_errhandler MPI_Comm_size MPI_Error_class MPI_Error_string",
     .examiner = config::with_mpi ? &examiner : nullptr,
 };
 
@@ -46,8 +46,3 @@ constinit Table slots = dispatch::table_of<Table, dispatch::FirstCall<api, Fatal
 constinit dispatch::Api api({catalog, function_names, &slots, make_unserved});
 
 }  // namespace latebind::detail::mpi
-
-using latebind::detail::mpi::api;
-
-latebind_api* latebind_mpi() { return &api; }
-const latebind_mpi_table* latebind_get_mpi_table() { return api.table<latebind_mpi_table>(); }

@@ -9,6 +9,30 @@
 // NOLINTBEGIN(performance-no-int-to-ptr): the ABI's handles and sentinels are such pointers.
 namespace latebind::detail::mpi {
 
+// ---- The call ----
+
+[[gnu::always_inline]] inline auto to_native(auto& argument) {
+  if constexpr (requires { argument.native(); }) {
+    return argument.native();
+  } else {
+    return argument;
+  }
+}
+
+[[gnu::always_inline]] inline void finish(auto& argument, int code) {
+  if constexpr (requires { argument.finish(code); }) argument.finish(code);
+}
+
+template <class... Arguments>
+[[gnu::always_inline]] inline int call_native(const Provider& provider, size_t index,
+                                              Arguments&&... arguments) {
+  int code =
+      provider.native<int(decltype(to_native(arguments))...)>(index)(to_native(arguments)...);
+  if (code != MPI_SUCCESS) code = current_provider().standard_error(code);
+  (finish(arguments, code), ...);
+  return code;
+}
+
 // ---- Handles ----
 
 template <class Abi, class Standard>

@@ -1,11 +1,23 @@
 // The functions that do not follow from the kinds of their parameters.
 #pragma once
 
-#include "mpi/provider.hpp"
+#include "mpi/arguments.hpp"
 
 namespace latebind::detail::mpi {
 
+template <class Abi>
 struct ByHand {
+  static int MPI_Init(int* argc, char*** argv) {
+    const Provider& provider = current_provider();
+    return provider.finish_init(call_native(provider, index_of("MPI_Init"), argc, argv));
+  }
+  static int MPI_Init_thread(int* argc, char*** argv, int required, int* provided) {
+    const Provider& provider = current_provider();
+    return provider.finish_init(call_native(provider, index_of("MPI_Init_thread"), argc, argv,
+                                            ThreadLevel<Abi>(provider, required),
+                                            ThreadLevelOut<Abi>(provider, provided)));
+  }
+
   // The program speaks to latebind's ABI, whatever the provider implements.
   static int MPI_Get_version(int* version, int* subversion) {
     return get_version(version, subversion);

@@ -54,6 +54,11 @@ std::string version_of(const loader::SharedObject& object) {
 loader::Probed probe(const loader::SharedObject& object, const Contents& contents,
                      const loader::Provider& identity) {
   const bool is_open_mpi = family_of(contents) != Family::mpich;
+  // The library's calls of its own functions would reach the other's.
+  if (object.bound_symbol("PMPI_Init") != object.symbol("PMPI_Init")) {
+    return Rejection{Result::wrong_abi, "the program is linked to another MPI",
+                     "use that one: leave LATEBIND_MPI unset, and start it with that MPI's mpirun"};
+  }
   const std::string version = version_of(object);
   // Intel's years are no MPICH versions, and it gave some of MPICH 5's new values other meanings.
   const std::string_view major = std::string_view(version).substr(0, version.find('.'));

@@ -1,6 +1,8 @@
 #include "mpi/provider.hpp"
 
 #include "loader/shared_object.hpp"
+#include "loader/text.hpp"
+#include "mpi/launcher.hpp"
 
 namespace latebind::detail::mpi {
 namespace {
@@ -20,6 +22,10 @@ struct Unsupported {
     return current_provider().refuse(index, comm_among(arguments...));
   }
 };
+
+constinit Published<std::string> init_failure;
+
+[[noreturn]] void abort_after_failed_init() { log_and_abort(*init_failure.get()); }
 
 }  // namespace
 
@@ -47,6 +53,26 @@ Provider::Provider(const loader::SharedObject& object, bool is_open_mpi, int maj
       handles_[handle.standard] = native != 0 ? native : handles_[kind.front().standard];
     }
   }
+}
+
+int Provider::finish_init(int code) const noexcept {
+  int size = 0;
+  if (code != MPI_SUCCESS || table.MPI_Comm_size(MPI_COMM_WORLD, &size) != MPI_SUCCESS) return code;
+  try {
+    const std::string mismatch = check_world_size(size);
+    if (mismatch.empty()) return MPI_SUCCESS;
+    log(Level::error,
+        init_failure.set(concat("MPI_Init failed: ", mismatch, "\n", c_report().text)));
+  } catch (const std::bad_alloc&) {
+    return MPI_ERR_NO_MEM;
+  }
+  for (size_t index = 0; index < natives_.size(); ++index) {
+    const bool is_always_legal =
+        index == index_of("MPI_Initialized") || index == index_of("MPI_Finalized") ||
+        index == index_of("MPI_Get_library_version") || index == index_of("MPI_Error_string");
+    if (!is_always_legal) natives_[index] = abort_after_failed_init;
+  }
+  return MPI_ERR_OTHER;
 }
 
 bool Provider::is_running() const {

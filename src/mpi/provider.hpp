@@ -69,6 +69,10 @@ class Provider : public dispatch::TableBinding<Table> {
   // Raises MPI_ERR_UNSUPPORTED_OPERATION on `comm`.
   [[nodiscard]] int refuse(size_t index, MPI_Comm comm) const;
 
+  // Takes the result of the provider's MPI_Init. If this rank is alone although the launcher
+  // started several, that becomes an error, and later calls are as fatal as with no MPI.
+  [[nodiscard]] int finish_init(int code) const noexcept;
+
   [[nodiscard]] bool is_running() const;
 
  private:
@@ -78,7 +82,7 @@ class Provider : public dispatch::TableBinding<Table> {
   [[nodiscard]] int standard_class(int native_class) const;
   [[nodiscard]] int native_class_of(int native_code) const;
 
-  std::array<dispatch::Entry, std::size(function_names)> natives_{};
+  mutable std::array<dispatch::Entry, std::size(function_names)> natives_{};
   std::array<uintptr_t, predefined_limit> handles_{};
   int (*call_errhandler_)(uintptr_t comm, int code);
   bool is_open_mpi_;

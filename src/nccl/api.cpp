@@ -43,8 +43,3 @@ constinit dispatch::Api api({catalog, function_names, &slots, make_unserved});
 Binding::Binding() : TableBinding(function_names, dispatch::table_of<Table, Failure>()) {}
 
 }  // namespace latebind::detail::nccl
-
-using latebind::detail::nccl::api;
-
-latebind_api* latebind_nccl() { return &api; }
-const latebind_nccl_table* latebind_get_nccl_table() { return api.table<latebind_nccl_table>(); }

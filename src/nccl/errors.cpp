@@ -11,6 +11,9 @@ constexpr char first_versions[][8] = {
 #include "latebind/generated/nccl_first_versions.inc"
 };
 
+// The error being explained may be a later one of the provider's, so the text claims no more.
+constexpr std::string_view preface = "invalid usage. The last call that latebind refused: ";
+
 // Like NCCL's own last error, this is one for the process and outlasts later successes.
 constinit std::atomic<const char*> last_refusal = nullptr;
 
@@ -40,8 +43,9 @@ const char* plain_text(ncclResult_t result) {
 }  // namespace
 
 ncclResult_t refuse(size_t index, Level level) noexcept {
-  const char* text = api.refuse(index, level, first_versions[index]);
-  if (api.report().status == LATEBIND_UNAVAILABLE) return ncclSystemError;
+  const bool is_missing = api.report().status == LATEBIND_UNAVAILABLE;
+  const char* text = api.refuse(index, level, first_versions[index], is_missing ? "" : preface);
+  if (is_missing) return ncclSystemError;
   native_error_at_refusal = fingerprint(native_error(current()));
   last_refusal = text;
   return ncclInvalidUsage;

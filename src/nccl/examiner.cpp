@@ -2,6 +2,7 @@
 #include "cuda/driver.hpp"
 #include "loader/contents.hpp"
 #include "loader/text.hpp"
+#include "nccl/banner.hpp"
 #include "nccl/emulations.hpp"
 #include "nccl/errors.hpp"
 
@@ -16,24 +17,11 @@ constexpr std::string_view oldest_supported = "2.7";
 // AMD's RCCL has the same functions. It is taken only by name, and needs no CUDA driver.
 bool uses_cuda(const Contents& contents) { return !contents.soname().starts_with("librccl"); }
 
-// "2.28.9+cuda13.0", from the read-only data that precedes the kernels. Empty if there is none.
-std::string_view read_banner(const Contents& contents) {
-  constexpr std::string_view start = "NCCL version ";
-  const std::string_view bytes = contents.bytes().substr(0, size_t{64} << 20);
-  for (size_t at = 0; (at = bytes.find(start, at)) != std::string_view::npos;) {
-    at += start.size();
-    std::string_view banner = bytes.substr(at, 32);
-    banner = banner.substr(0, banner.find('\0'));
-    if (contains(banner, "+cuda") && banner.front() >= '1' && banner.front() <= '9') return banner;
-  }
-  return {};
-}
-
 loader::Objection screen(const Contents& contents, const loader::Provider&,
                          const loader::Settings& settings) {
   if (!uses_cuda(contents)) return std::nullopt;
   if (settings.minimum_version.empty() && cuda::check_driver_is_present()) return std::nullopt;
-  const std::string_view banner = read_banner(contents);
+  const std::string_view banner = read_banner(contents.bytes());
   if (banner.empty()) return std::nullopt;
   if (auto objection = loader::check_version(version_after(banner, ""), settings.minimum_version)) {
     return objection;

@@ -1,6 +1,5 @@
 """Counts the instructions of a call with callgrind, through latebind and linked directly."""
 
-import re
 import sys
 import unittest
 
@@ -9,6 +8,7 @@ from support.harness import (
     CC,
     SOURCE,
     SYSTEM_LIBRARIES,
+    count_instructions,
     install,
     main,
     need,
@@ -21,12 +21,10 @@ CALLS = 10_000
 
 
 def instructions_per_call(macro, flags, launcher, env):
-    folder = scratch()
-    program, profile = folder / "calls", folder / "profile"
+    program = scratch() / "calls"
     run(*CC, "-O2", f"-D{macro}", SOURCE / "tests/benchmarks/calls.c", "-o", program, *flags)
-    callgrind = ["--tool=callgrind", "--toggle-collect=measured", f"--callgrind-out-file={profile}"]
-    run(*launcher, need("valgrind"), *callgrind, program, str(CALLS), env=env)
-    return round(int(re.search(r"^totals: (\d+)", profile.read_text(), flags=re.M)[1]) / CALLS)
+    total = count_instructions("measured", program, str(CALLS), launcher=launcher, env=env)
+    return round(total / CALLS)
 
 
 def extra_instructions(label, macro, api, library, direct=None, launcher=()):

@@ -26,6 +26,20 @@ inline std::string result_at(latebind::Api api, const std::string& file) {
   return attempt_at(api, file).result;
 }
 
+// That `file` gets this result and explanation, and that the search goes on to a sound NCCL.
+inline void check_passed_over(const std::string& file, const std::string& result,
+                              const std::string& explanation) {
+  static const std::string sound = fake_nccl("sound/libnccl.so.2", 22703);
+  afresh([&] {
+    set("LD_LIBRARY_PATH", file.substr(0, file.rfind('/')) + ":" + path("sound"));
+    const latebind::Attempt attempt = attempt_at(latebind::nccl(), file);
+    CHECK(attempt.result == result);
+    CHECK_CONTAINS(attempt.reason + ("; " + std::string(attempt.fix)), explanation);
+    CHECK(*attempt.fix != '\0');
+    CHECK(latebind::nccl().path() == sound);
+  });
+}
+
 }  // namespace test
 
 using namespace test;

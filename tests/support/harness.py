@@ -6,6 +6,7 @@ Meson passes the build's folders and compilers in TEST_ variables.
 import atexit
 import functools
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -82,6 +83,17 @@ def fake(source, output, *flags):
     return output
 
 
+def count_instructions(function, *command, launcher=(), env=None):
+    profile = scratch() / "profile"
+    options = [
+        "--tool=callgrind",
+        f"--toggle-collect={function}",
+        f"--callgrind-out-file={profile}",
+    ]
+    run(*launcher, need("valgrind"), *options, *command, env=env)
+    return int(re.search(r"^totals: (\d+)", profile.read_text(), flags=re.M)[1])
+
+
 class Install:
     """The build, installed away from its configured prefix."""
 
@@ -91,10 +103,13 @@ class Install:
         self.command = next(root.glob("**/bin/latebind"))
         self.libdir = next(root.glob("**/liblatebind.a")).parent
 
-    def flags(self, *arguments):
+    def flags(self, *packages, static=False):
         env = {"PKG_CONFIG_PATH": self.libdir / "pkgconfig"}
-        found = run("pkg-config", "--cflags", "--libs", *arguments, env=env).stdout
-        return [*shlex.split(found), f"-Wl,-rpath,{self.libdir}"]
+        query = ["pkg-config", "--cflags", "--libs", *["--static"] * static, *packages]
+        flags = shlex.split(run(*query, env=env).stdout)
+        if static:
+            return ["-l:liblatebind.a" if flag == "-llatebind" else flag for flag in flags]
+        return [*flags, f"-Wl,-rpath,{self.libdir}"]
 
 
 install = functools.cache(Install)

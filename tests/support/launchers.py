@@ -2,8 +2,8 @@
 
 from support.harness import conda, need
 
-# The providers leak, and that is not under test.
-ENVIRONMENT = {"ASAN_OPTIONS": "detect_leaks=0"}
+# The providers leak, and MPICH 5's MPI_Init has a memcpy that overreads. They are not under test.
+ENVIRONMENT = {"ASAN_OPTIONS": "detect_leaks=0:replace_intrin=0"}
 
 
 def open_mpi(program):

@@ -84,6 +84,13 @@ std::string fake_nccl(const std::string& relative, int version_code, const std::
                        "-DVERSION=" + std::to_string(version_code) + " " + flags);
 }
 
+std::string quirky_nccl(const std::string& relative, const std::string& macro,
+                        const std::string& flags) {
+  return fake_nccl(
+      relative, 21801,
+      test::quoted(TEST_SOURCE_ROOT "/tests/fakes/quirks.c") + test::quoted("-D" + macro) + flags);
+}
+
 void use_fake_driver(int version_code) {
   set("LATEBIND_CUDA", build_library("driver/libcuda.so.1", "cuda_driver.c",
                                      "-DVERSION=" + std::to_string(version_code)));

@@ -32,6 +32,9 @@ std::string build_library(const std::string& relative, const std::string& source
 
 // An NCCL on host memory that announces `version_code` and has only that release's functions.
 std::string fake_nccl(const std::string& relative, int version_code, const std::string& flags = "");
+// The same, with the quirk that `macro` selects in fakes/quirks.c.
+std::string quirky_nccl(const std::string& relative, const std::string& macro,
+                        const std::string& flags = "");
 void use_fake_driver(int version_code = 13000);
 
 // A real provider from the distribution or from conda-forge. Skips the case if it is absent.

@@ -41,7 +41,7 @@ foreach api, suffixes : includes
   if api in apis
     sources = custom_target(
       api + '_sources',
-      output: [api + '_entry_points.cpp', api + '_forwarders.cpp', api + '_replaceable_forwarders.cpp'],
+      output: [api + '_entry_points.cpp', api + '_forwarders.cpp', api + '_other_forwarders.cpp'],
       command: [generate, api, '@OUTPUT@'],
       depend_files: inputs,
     )

@@ -22,6 +22,11 @@ extern "C" {
 
 #include "latebind/generated/mpi_prototypes.h"
 
+/* The forwarders link only where this is defined, since a vendor's handles would crash them. */
+#ifdef LATEBIND_NO_ASM_LABELS
+__attribute__((weak, visibility("hidden"))) char latebind_needs_code_compiled_with_its_own_mpi_h;
+#endif
+
 #ifdef __cplusplus
 }
 #endif

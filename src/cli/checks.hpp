@@ -1,0 +1,17 @@
+// One small real computation for each API.
+#pragma once
+
+#include <string>
+
+namespace latebind::detail::cli {
+
+struct CheckResult {
+  bool passed;
+  std::string detail;
+};
+
+CheckResult check_nccl();
+CheckResult check_blas();
+CheckResult check_mpi();
+
+}  // namespace latebind::detail::cli

@@ -1,0 +1,71 @@
+#include "cli/child.hpp"
+
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <chrono>
+#include <csignal>
+#include <cstring>
+#include <iostream>
+#include <system_error>
+#include <thread>
+
+#include "loader/text.hpp"
+
+namespace latebind::detail::cli {
+namespace {
+
+// Not 0, with which a provider may exit too.
+constexpr int exit_finished = 111;
+
+// A file and not a pipe, which the provider's own children could hold open.
+int output_file = -1;
+
+int checked(int result, const char* action) {
+  if (result < 0) throw std::system_error(errno, std::generic_category(), action);
+  return result;
+}
+
+std::string wait_for(pid_t child, int timeout_seconds) {
+  using namespace std::chrono;
+  const auto deadline = steady_clock::now() + seconds(timeout_seconds);
+  int status = 0;
+  while (checked(waitpid(child, &status, WNOHANG), "waitpid") == 0) {
+    if (steady_clock::now() > deadline) {
+      kill(child, SIGKILL);
+      waitpid(child, &status, 0);
+      return concat("did not finish within ", timeout_seconds, " s");
+    }
+    std::this_thread::sleep_for(1ms);
+  }
+  if (WIFSIGNALED(status)) return concat("crashed (", strsignal(WTERMSIG(status)), ")");
+  if (WEXITSTATUS(status) == exit_finished) return {};
+  return concat("ended the process with status ", WEXITSTATUS(status));
+}
+
+}  // namespace
+
+ChildResult run_in_child(const std::function<void()>& work, int timeout_seconds) {
+  output_file = checked(memfd_create("output", MFD_CLOEXEC), "memfd_create");
+  std::cout.flush();
+  std::signal(SIGCHLD, SIG_DFL);  // If it came to us ignored, there would be no status to wait for.
+  const pid_t child = checked(fork(), "fork");
+  if (child == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    work();
+    _exit(exit_finished);
+  }
+  ChildResult result{{}, wait_for(child, timeout_seconds)};
+  result.output.resize(lseek(output_file, 0, SEEK_END));
+  checked(pread(output_file, result.output.data(), result.output.size(), 0), "read");
+  close(output_file);
+  return result;
+}
+
+void send_to_parent(std::string_view bytes) {
+  checked(write(output_file, bytes.data(), bytes.size()), "write");
+}
+
+}  // namespace latebind::detail::cli

@@ -1,0 +1,86 @@
+#include "fuzz/properties.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "loader/elf_image.hpp"
+#include "loader/ld_cache.hpp"
+#include "loader/limits.hpp"
+#include "loader/process.hpp"
+#include "loader/selection.hpp"
+#include "loader/soname.hpp"
+#include "loader/text.hpp"
+#include "nccl/banner.hpp"
+
+using namespace latebind::detail;
+using namespace latebind::detail::loader;
+
+namespace properties {
+namespace {
+
+bool explains_itself(const Rejection& rejection) {
+  return !rejection.reason.empty() && !rejection.fix.empty();
+}
+
+bool are_all_in(std::string_view bytes, const auto& strings) {
+  return std::ranges::all_of(strings, [&](auto& text) { return contains(bytes, text); });
+}
+
+// By another implementation than the one under test.
+bool is_utf8(const std::string& text) {
+  using Handler = nlohmann::json::error_handler_t;
+  const nlohmann::json json = text;
+  return json.dump(-1, ' ', false, Handler::ignore) == json.dump(-1, ' ', false, Handler::replace);
+}
+
+}  // namespace
+
+bool of_elf(std::string_view bytes) {
+  auto image = ElfImage::parse(bytes);
+  if (!image) return explains_itself(image.rejection());
+  const LinkInfo& link = image->link();
+  for (const std::string_view symbol : {"ncclGetVersion", "absent_symbol", "dgemm_"}) {
+    if (image->defines(symbol) && !contains(bytes, symbol)) return false;
+  }
+  return are_all_in(bytes, link.needed) && are_all_in(bytes, image->imports_starting_with("m")) &&
+         are_all_in(bytes, std::array{link.soname, link.rpath, link.runpath});
+}
+
+bool of_ld_cache(std::string_view bytes) {
+  auto cache = LdCache::parse(bytes);
+  if (!cache) return explains_itself(cache.rejection());
+  const auto paths = cache->paths_of("libc.so.6");
+  return are_all_in(bytes, paths) &&
+         std::ranges::all_of(paths, [](auto path) { return path.starts_with('/'); });
+}
+
+// A list that parses means the same when it is written out again with other spacing.
+bool of_selection(std::string_view bytes) {
+  static constexpr Provider providers[] = {{"openblas", ""}, {"mkl", ""}};
+  auto items = parse_selection(bytes, providers);
+  if (!items) return explains_itself(items.rejection());
+  std::string spaced;
+  for (const Item& item : *items) spaced += concat(" ,\t", item.text, " ");
+  auto again = parse_selection(spaced, providers);
+  if (!again) return spaced.size() > limits::selection_bytes;
+  const auto is_same = [](auto& a, auto& b) { return a.kind == b.kind && a.text == b.text; };
+  return items->size() <= limits::selection_items && std::ranges::equal(*items, *again, is_same);
+}
+
+bool of_text(std::string_view bytes) {
+  const std::string shown = printable(bytes);
+  const bool has_control = std::ranges::any_of(shown, [](unsigned char c) { return c < ' '; });
+  if (has_control || !is_utf8(shown) || printable(shown) != shown) return false;
+
+  const std::string_view left = bytes.substr(0, bytes.size() / 2);
+  const std::string_view right = bytes.substr(left.size());
+  if (is_older(left, left) || (is_older(left, right) && is_older(right, left))) return false;
+  const std::string version = version_after(nccl::read_banner(bytes), "+cuda");
+  if (version.find_first_not_of("0123456789.") != std::string::npos) return false;
+
+  if (match(bytes, "libx.so.2") != Match::none && !bytes.starts_with("libx")) return false;
+  return std::ranges::all_of(run_path_folders(bytes, "/origin/libx.so"),
+                             [](auto& folder) { return folder.starts_with('/'); });
+}
+
+}  // namespace properties

@@ -1,0 +1,121 @@
+// latebind beside what else a process does. hosts_test.py has the hosts that need their own build.
+#include <dlfcn.h>
+#include <nccl.h>
+#include <unistd.h>
+#include <filesystem>
+#include <thread>
+
+#include "support/checks.hpp"
+
+using latebind::nccl;
+
+namespace {
+
+int version() {
+  int code = 0;
+  return ncclGetVersion(&code) == ncclSuccess ? code : -1;
+}
+
+void wait_for_file(const std::string& file) {
+  while (!std::filesystem::exists(file)) usleep(1000);
+}
+
+template <class Value>
+Value* symbol_of(const std::string& library, const char* name) {
+  return reinterpret_cast<Value*>(dlsym(dlopen(library.c_str(), RTLD_NOW | RTLD_NOLOAD), name));
+}
+
+}  // namespace
+
+TEST_CASE("the provider's symbols stay out of the host's sight, and the provider stays loaded") {
+  const std::string file = fake_nccl("libnccl.so.2", 21801);
+  set("LATEBIND_NCCL", file);
+  CHECK(version() == 21801);
+  CHECK(dlerror() == nullptr);
+  CHECK(is_resident(file));
+  CHECK(dlsym(RTLD_DEFAULT, "ncclGetVersion") == nullptr);
+}
+
+TEST_CASE("the host's symbols come first for the provider, as a replaced malloc must") {
+  const std::string hosts =
+      build_library("libhost.so", "quirks.c", "-DPROVIDES=allocator -DVALUE=1");
+  REQUIRE(dlopen(hosts.c_str(), RTLD_NOW | RTLD_GLOBAL) != nullptr);
+  const std::string file =
+      quirky_nccl("libnccl.so.2", "NEEDS=allocator", "-DPROVIDES=allocator -DVALUE=2");
+  set("LATEBIND_NCCL", file);
+  CHECK(version() == 21801);
+  CHECK(symbol_of<int()>(file, "call_needed")() == 1);
+}
+
+TEST_CASE("a neighbour that links another NCCL keeps its own") {
+  const std::string theirs = fake_nccl("theirs/libnccl.so.2", 22703);
+  REQUIRE(dlopen(theirs.c_str(), RTLD_NOW | RTLD_GLOBAL) != nullptr);
+  set("LATEBIND_NCCL", fake_nccl("ours/libnccl.so.2", 21801));
+  CHECK(version() == 21801);
+  int code = 0;
+  reinterpret_cast<decltype(&ncclGetVersion)>(dlsym(RTLD_DEFAULT, "ncclGetVersion"))(&code);
+  CHECK(code == 22703);
+}
+
+TEST_CASE("a provider's constructor may call latebind") {
+  set("LATEBIND_NCCL", quirky_nccl("libnccl.so.2", "ON_LOAD=latebind_available(latebind_nccl())"));
+  CHECK(version() == 21801);
+}
+
+// The plugin's thread holds the dynamic linker's lock, which our load is waiting for.
+TEST_CASE("another thread's constructor may call latebind during our load") {
+  set("LATEBIND_NCCL", fake_nccl("libnccl.so.2", 21801));
+  const std::string plugin = build_library(
+      "libplugin.so", "quirks.c",
+      test::quoted("-DON_LOAD=fclose(fopen(\"" + path("started") + "\", \"w\")); usleep(300000); " +
+                   "if (!latebind_has_function(latebind_nccl(), \"ncclSend\")) abort()"));
+  std::jthread other([&] { CHECK(dlopen(plugin.c_str(), RTLD_NOW) != nullptr); });
+  wait_for_file(path("started"));
+  CHECK(version() == 21801);
+}
+
+TEST_CASE("a child forked during another thread's first call finds the provider whole") {
+  const std::string file = quirky_nccl("libnccl.so.2", "SLOW_LOAD=\"" + path("started") + "\"");
+  set("LATEBIND_NCCL", file);
+  std::jthread loader([] { CHECK(version() == 21801); });
+  wait_for_file(path("started"));
+  afresh([&] {
+    CHECK(version() == 21801);
+    CHECK(*symbol_of<int>(file, "has_loaded") == 1);
+    _exit(has_failed ? 1 : 0);  // A leak checker would miss the other thread.
+  });
+}
+
+TEST_CASE("a provider's constructor may fork") {
+  set("LATEBIND_NCCL", quirky_nccl("libnccl.so.2", "ON_LOAD=if (fork() == 0) _exit(0)"));
+  CHECK(version() == 21801);
+}
+
+TEST_CASE("an exception from the log callback does not cross a C function") {
+  set("LATEBIND_NCCL", "/nowhere," + fake_nccl("libnccl.so.2", 21801));
+  set("LATEBIND_LOG", "debug");
+  int calls = 0;
+  auto callback = [&](latebind::LogLevel, std::string_view) { throw ++calls; };
+  latebind::set_log_callback(callback);
+  afresh([&] {
+    CHECK(version() == 21801);
+    CHECK(calls > 0);
+  });
+}
+
+TEST_CASE("odd paths come through the report and the log as text") {
+  const std::string folder = "a b 'c' \"d\" é日本 {} {0} %s %n $(x) \xff\xed\xa0\x80 \n\x1b[31m/";
+  const std::string shown = R"(a b 'c' "d" é日本 {} {0} %s %n $(x) \xff\xed\xa0\x80 \x0a\x1b[31m/)";
+  const std::string file =
+      write_file(folder + "libnccl.so.2", read_file(fake_nccl("plain", 21801)));
+  set("LATEBIND_NCCL", write_file(folder + "empty.so", "") + "," + file);
+  set("LATEBIND_LOG", "debug");
+  const std::string log = afresh([] { CHECK(version() == 21801); });
+  CHECK_CONTAINS(log, "trying " + scratch + "/" + shown + "empty.so");
+  CHECK_CONTAINS(log, " at " + scratch + "/" + shown + "libnccl.so.2");
+  CHECK(log.find_first_of("\xff\x1b") == std::string::npos);
+
+  set("LATEBIND_LOG", "off");
+  CHECK(nccl().path() == file);
+  CHECK_CONTAINS(nccl().report().text, shown + "empty.so");
+}

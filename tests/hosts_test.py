@@ -1,0 +1,180 @@
+"""Programs of other builds and habits, each linked to the shared and to the static library."""
+
+import os
+import re
+import shutil
+import sys
+import unittest
+
+from support.harness import (
+    CC,
+    CXX,
+    SOURCE,
+    SYSTEM_LIBRARIES,
+    conda,
+    fake,
+    install,
+    main,
+    need,
+    run,
+    scratch,
+)
+
+
+def build(source, *flags, static=False, folder=None):
+    compiler = [*CXX, "-std=c++17"] if source.endswith(".cpp") else CC
+    packages = ["latebind"] if source.endswith(".c") else ["latebind-nccl", "latebind-blas"]
+    program = (folder or scratch()) / "host"
+    libraries = install().flags(*packages, static=static)
+    run(*compiler, "-pthread", SOURCE / "tests/hosts" / source, "-o", program, *flags, *libraries)
+    return program
+
+
+def both(source, *flags):
+    return [build(source, *flags, static=static) for static in (False, True)]
+
+
+def reference():
+    return need(SYSTEM_LIBRARIES / "blas/libblas.so.3")
+
+
+class Hosts(unittest.TestCase):
+    def check_threads(self, *flags, env=None):
+        """The first item fails, so latebind also logs."""
+        env = {"LATEBIND_BLAS": f"/nowhere,{reference()}", **(env or {})}
+        for program in both("threads.cpp", *flags):
+            result = run(program, env=env)
+            self.assertIn("30 by reference\n", result.stdout)
+            self.assertRegex(result.stderr, r"^\[latebind\] \[warning\] BLAS: .*\n(  .*\n)+$")
+        return result.stdout
+
+    def test_a_host_with_asan(self):
+        self.check_threads("-fsanitize=address")
+
+    def test_a_host_with_tsan(self):
+        self.check_threads("-fsanitize=thread")
+
+    def test_a_host_with_jemalloc(self):
+        self.check_threads("-Wl,--no-as-needed", need(SYSTEM_LIBRARIES / "libjemalloc.so.2"))
+
+    def check_spdlog(self, *flags):
+        output = self.check_threads(
+            "-DWITH_SPDLOG", "-DSPDLOG_FMT_EXTERNAL", "-DFMT_HEADER_ONLY", *flags
+        )
+        self.assertIn("host: has a latebind logger: false", output)
+        return output
+
+    def test_a_host_whose_spdlog_has_another_layout(self):
+        self.check_spdlog("-DSPDLOG_NO_ATOMIC_LEVELS")
+        names = run("nm", "--demangle", install().libdir / "liblatebind.a").stdout
+        self.assertIn("latebind_spdlog::", names)
+        self.assertEqual(re.findall(r"\b(?:spdlog|fmt)::\w+", names), [])
+
+    def test_a_host_with_another_spdlog_version(self):
+        output = self.check_spdlog(f"-I{conda('spdlog/include')}")
+        own = run("pkg-config", "--modversion", "spdlog").stdout.rpartition(".")[0]
+        self.assertNotIn(f"host: spdlog {own}\n", output)
+
+    def test_calls_work_from_static_constructors_and_destructors(self):
+        env = {"LATEBIND_BLAS": f"/nowhere,{reference()}", "LATEBIND_NCCL": "none"}
+        at_exit = "destructor 9 1\nlast 9 1\n"
+        for flag, expected in (
+            ("-O1", f"constructor 9 1\n{at_exit}"),
+            ("-DFIRST_CALL_AT_EXIT", at_exit),
+        ):
+            for program in both("lifetime.cpp", flag):
+                result = run(program, env=env)
+                self.assertEqual(result.stdout, expected)
+                self.assertIn("[latebind] [warning]", result.stderr)
+
+    def test_running_out_of_memory_at_any_point_is_an_error_that_passes(self):
+        folder = fake("nccl.c", scratch() / "libnccl.so.2").parent
+        output = run(build("no_memory.cpp"), env={"LATEBIND_NCCL": folder, "LATEBIND_CUDA": "none"})
+        self.assertEqual(output.stdout, "22703 after many failures\n")
+
+    def test_a_neighbour_keeps_the_blas_that_it_links(self):
+        program = build("neighbour.c", need(SYSTEM_LIBRARIES / "libopenblas.so.0"))
+        self.assertEqual(run(program).stdout, "direct 25, latebind 24 by openblas\n")
+        output = run(program, env={"LATEBIND_BLAS": reference()}).stdout
+        self.assertEqual(output, "direct 25, latebind 24 by reference\n")
+
+    def test_a_neighbour_with_64_bit_integers_spoils_no_result(self):
+        program = build("neighbour.c", "-DINTEGER=long", need(SYSTEM_LIBRARIES / "libblas64.so.3"))
+        output = run(program, env={"LATEBIND_BLAS": f"{reference()},openblas"}).stdout
+        self.assertIn("direct 25, latebind 24 by", output)
+
+    def test_a_plugin_can_be_unloaded_and_the_provider_stays(self):
+        nccl = fake("nccl.c", scratch() / "libnccl.so.2")
+        script = """import _ctypes, ctypes, os, sys
+plugin = ctypes.CDLL(sys.argv[1]); plugin.main(2, None); _ctypes.dlclose(plugin._handle)
+if os.fork() == 0: os._exit(0)
+print("child", os.wait()[1], sys.argv[2] in open("/proc/self/maps").read())"""
+        for plugin in both("report.c", "-shared", "-fPIC"):
+            output = run(sys.executable, "-c", script, plugin, nccl, env={"LATEBIND_NCCL": nccl})
+            self.assertIn("child 0 True", output.stdout)
+
+
+class WhereTheHostLeads(unittest.TestCase):
+    def test_rpath_comes_before_ld_library_path_and_runpath_after(self):
+        for tags, source in (("disable", "RPATH"), ("enable", "RUNPATH")):
+            folder = scratch()
+            own = fake("nccl.c", folder / "bundled/libnccl.so.2")
+            users = fake("nccl.c", folder / "user/libnccl.so.2")
+            flags = ["-Wl,-rpath,$ORIGIN/bundled", f"-Wl,--{tags}-new-dtags"]
+            program = build("report.c", *flags, folder=folder)
+            self.assertIn(f"at {own} ({source})", run(program, "1").stdout)
+            output = run(program, "1", env={"LD_LIBRARY_PATH": users.parent}).stdout
+            self.assertIn(f"at {own if source == 'RPATH' else users} (", output)
+
+    def test_a_plugins_runpath_counts(self):
+        folder = scratch()
+        nccl = fake("nccl.c", folder / "bundled/libnccl.so.2")
+        for static in (False, True):
+            flags = ["-shared", "-fPIC", "-Wl,-rpath,$ORIGIN/bundled"]
+            plugin = build("report.c", *flags, folder=folder, static=static)
+            script = f"import ctypes; ctypes.CDLL('{plugin}').main(2, None)"
+            self.assertIn(f"at {nccl} (R", run(sys.executable, "-c", script).stdout)
+
+    def test_the_running_pythons_wheel_is_found_whichever_environment_is_activated(self):
+        running, activated = scratch(), scratch()
+        wheel = f"lib/python3.{sys.version_info.minor}/site-packages/nvidia/nccl/lib/libnccl.so.2"
+        run(sys.executable, "-m", "venv", "--without-pip", running)
+        nccl = fake("nccl.c", running / wheel)
+        fake("nccl.c", activated / wheel)
+        script = (
+            f"import ctypes; ctypes.CDLL('{build('report.c', '-shared', '-fPIC')}').main(2, None)"
+        )
+        output = run(running / "bin/python", "-c", script, env={"VIRTUAL_ENV": activated}).stdout
+        self.assertIn(f"at {nccl} (wheel of this Python)", output)
+
+    def test_a_setuid_or_setgid_program_ignores_the_environment_and_says_so(self):
+        if os.geteuid() != 0 or os.statvfs(scratch()).f_flag & os.ST_NOSUID:
+            self.skipTest("needs root, and a temporary folder that allows setuid")
+        folder = scratch()
+        folder.chmod(0o755)
+        planted = fake("nccl.c", folder / "libnccl.so.2")
+        names = ("LATEBIND_NCCL", "NCCL_HOME", "CUDA_HOME", "CONDA_PREFIX", "LD_LIBRARY_PATH")
+        env = dict.fromkeys(names, folder)
+        program = build("report.c", "-Wl,-rpath,$ORIGIN", static=True, folder=folder)
+        self.assertIn(str(planted), run(program, "1", env=env).stdout)
+        for mode in (0o4755, 0o2755):
+            shutil.chown(program, 65534, 65534)
+            program.chmod(mode)
+            output = run(program, "1", env=env).stdout
+            self.assertNotIn(str(folder), output)
+            self.assertIn("setuid or setgid, so the environment is ignored", output)
+
+    def test_a_program_opens_no_file_for_a_library_that_it_does_not_call(self):
+        def files_touched(*command):
+            trace = run(need("strace"), "-f", "-e", "trace=%file", *command).stderr
+            return "\n".join(line for line in trace.splitlines() if "execve" not in line)
+
+        program = build("report.c")
+        self.assertIn("libnccl", files_touched(program, "1"))
+        self.assertNotRegex(files_touched(program), r"nccl|cuda|blas|mpi\b|/proc")
+        only_blas = files_touched(build("threads.cpp"))
+        self.assertIn("blas", only_blas)
+        self.assertNotRegex(only_blas, r"nccl|cuda|libmpi")
+
+
+main()
