@@ -25,6 +25,7 @@ internal_dep = declare_dependency(
 )
 
 loader_sources = files(
+  'loader/bytes.cpp',
   'loader/contents.cpp',
   'loader/elf_header.cpp',
   'loader/elf_image.cpp',
@@ -33,7 +34,7 @@ loader_sources = files(
   'loader/host.cpp',
   'loader/install.cpp',
   'loader/ld_cache.cpp',
-  'loader/mapped_file.cpp',
+  'loader/file.cpp',
   'loader/paths.cpp',
   'loader/places.cpp',
   'loader/process.cpp',
@@ -46,7 +47,7 @@ loader_sources = files(
   'loader/text.cpp',
   'loader/trial.cpp',
 )
-sources = loader_sources + files(
+sources = files(
   'blas/api.cpp',
   'cuda/driver.cpp',
   'dispatch/api.cpp',
@@ -76,6 +77,8 @@ part_options = {
 }
 section_args = ['-ffunction-sections', '-fdata-sections']
 
+small_options = get_option('optimization') in ['2', '3'] ? ['optimization=s'] : []
+
 # A function is a single jump only when it is optimised and not instrumented.
 jump_options = ['optimization=2']
 jump_args = get_option('b_sanitize') == 'thread' ? [] : ['-fno-sanitize=all']
@@ -87,9 +90,12 @@ spdlog_args = ['-USPDLOG_COMPILED_LIB', '-USPDLOG_SHARED_LIB', '-UFMT_SHARED', '
 parts = [
   # C callers leave out Fortran's hidden lengths, and a tail call would write where those belong.
   static_library('core', sources, cpp_args: [section_args, '-fno-optimize-sibling-calls'], kwargs: part_options),
+  # It runs once, so its cost is that of paging it in.
+  static_library('loader', loader_sources, cpp_args: section_args, override_options: small_options, kwargs: part_options),
   static_library(
     'log', 'loader/log.cpp',
     cpp_args: [section_args, spdlog_args],
+    override_options: small_options,
     kwargs: part_options + {'dependencies': [internal_dep, spdlog]},
   ),
 ]
@@ -113,7 +119,7 @@ latebind_shared = shared_library(
   link_whole: parts + exported['shared'],
   dependencies: system_deps,
   # nodelete: providers are never unloaded, so the state that knows them must stay too.
-  link_args: ['-Wl,--version-script=' + export_list, '-Wl,--gc-sections', '-Wl,-z,nodelete'],
+  link_args: ['-Wl,--version-script=' + export_list, '-Wl,--gc-sections', '-Wl,-z,nodelete', '-Wl,-O1', '-Wl,-z,now'],
   link_depends: export_list,
   version: meson.project_version(),
   soversion: 0,

@@ -204,7 +204,9 @@ TEST_CASE("latebind itself, its linker script and libraries that forward to it a
                     "drop-in");
   check_passed_over(write_file(bad, read_file(TEST_BUILD_ROOT "/src/liblatebind.so")), "self",
                     "latebind itself");
-  check_passed_over(build_library(bad, "forwarding_nccl.c"), "self", "forwards");
+  check_passed_over(build_library(bad, "forwarding_nccl.c",
+                                  "-Wl,--no-as-needed -L" TEST_BUILD_ROOT "/src -llatebind"),
+                    "self", "forwards");
 
   // Here the probe's own call comes back to latebind.
   const std::string file = build_library(bad, "forwarding_nccl.c", "-DBY_DLSYM");

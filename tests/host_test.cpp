@@ -47,6 +47,16 @@ TEST_CASE("the host's symbols come first for the provider, as a replaced malloc 
   CHECK(symbol_of<int()>(file, "call_needed")() == 1);
 }
 
+TEST_CASE("a library that becomes global later does not capture the provider's own calls") {
+  const std::string file =
+      quirky_nccl("libnccl.so.2", "NEEDS=kernel", "-DPROVIDES=kernel -DVALUE=2");
+  set("LATEBIND_NCCL", file);
+  CHECK(version() == 21801);
+  const std::string later = build_library("liblater.so", "quirks.c", "-DPROVIDES=kernel -DVALUE=1");
+  REQUIRE(dlopen(later.c_str(), RTLD_NOW | RTLD_GLOBAL) != nullptr);
+  CHECK(symbol_of<int()>(file, "call_needed")() == 2);
+}
+
 TEST_CASE("a neighbour that links another NCCL keeps its own") {
   const std::string theirs = fake_nccl("theirs/libnccl.so.2", 22703);
   REQUIRE(dlopen(theirs.c_str(), RTLD_NOW | RTLD_GLOBAL) != nullptr);

@@ -67,10 +67,10 @@ TEST_CASE("a cache or a dynamic section past its limit is refused") {
   CHECK(LdCache::parse(cache).rejection().result == Result::over_limit);
 
   std::string bytes = read_file(fake_nccl("libnccl.so.2", 21801, "-Wl,--spare-dynamic-tags=5000"));
-  REQUIRE(bool(ElfImage::parse(bytes)));
+  REQUIRE(bool(ElfImage::parse({bytes})));
   const auto* header = reinterpret_cast<const Elf64_Ehdr*>(bytes.data());
   const auto* segment = reinterpret_cast<const Elf64_Phdr*>(bytes.data() + header->e_phoff);
   while (segment->p_type != PT_DYNAMIC) ++segment;
   std::memset(&bytes[segment->p_offset], 1, segment->p_filesz);
-  CHECK(ElfImage::parse(bytes).rejection().result == Result::over_limit);
+  CHECK(ElfImage::parse({bytes}).rejection().result == Result::over_limit);
 }

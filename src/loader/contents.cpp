@@ -29,10 +29,16 @@ std::vector<std::string> dependency_paths(const std::string& name,
   add(host.library_path());
   add(runpath);
   if (host.cache()) {
-    for (const auto path : host.cache()->paths_of(name)) paths.emplace_back(path);
+    std::ranges::move(host.cache()->paths_of(name), std::back_inserter(paths));
   }
   add(default_folders());
   return paths;
+}
+
+// These define nothing that an API is asked for.
+bool is_c_runtime(std::string_view soname) {
+  return soname.starts_with("libc.so") || soname.starts_with("libm.so") ||
+         soname.starts_with("libgcc_s.so") || soname.starts_with("ld-linux");
 }
 
 Rejection blame(const std::string& dependency, const Rejection& flaw) {
@@ -43,13 +49,13 @@ Rejection blame(const std::string& dependency, const Rejection& flaw) {
 
 }  // namespace
 
-Checked<Contents::File> Contents::read(const std::string& path) {
-  auto mapping = MappedFile::open(path);
-  if (!mapping) return mapping.rejection();
-  auto image = ElfImage::parse(mapping->bytes());
+Checked<Contents::Part> Contents::read(const std::string& path) {
+  auto source = File::open(path);
+  if (!source) return source.rejection();
+  auto image = ElfImage::parse(source->bytes());
   if (!image) return image.rejection();
   auto rpath_folders = run_path_folders(image->link().rpath, path);
-  return File{path, std::move(*mapping), std::move(*image), std::move(rpath_folders)};
+  return Part{path, std::move(*source), std::move(*image), std::move(rpath_folders)};
 }
 
 Checked<Contents> Contents::inspect(const std::string& path, Host& host) {
@@ -72,12 +78,13 @@ Checked<Contents> Contents::inspect(const std::string& path, Host& host) {
 
 Objection Contents::add_dependency(const std::string& name, size_t dependant, Host& host) {
   if (const LoadedObject* object = host.find_loaded(name)) {
+    if (is_c_runtime(name)) return std::nullopt;
     if (auto loaded = SharedObject::if_loaded(object->path)) {
       loaded_.push_back(std::move(*loaded));
       return std::nullopt;
     }
   }
-  const File& parent = files_[dependant];
+  const Part& parent = files_[dependant];
   const auto runpath = run_path_folders(parent.image.link().runpath, parent.path);
   for (const std::string& path : dependency_paths(name, parent.rpath_folders, runpath, host)) {
     if (faccessat(AT_FDCWD, path.c_str(), R_OK, AT_EACCESS) != 0) continue;
@@ -120,7 +127,7 @@ bool Contents::defines(std::string_view symbol) const {
 std::vector<std::string> Contents::new_files() const {
   std::vector<std::string> paths;
   paths.reserve(files_.size());
-  for (const File& file : files_) paths.push_back(file.path);
+  for (const Part& file : files_) paths.push_back(file.path);
   return paths;
 }
 
@@ -129,7 +136,7 @@ std::string_view Contents::path() const {
 }
 
 std::string_view Contents::bytes() const {
-  return files_.empty() ? std::string_view{} : files_.front().mapping.bytes();
+  return files_.empty() ? std::string_view{} : files_.front().source.map();
 }
 
 std::string_view Contents::soname() const {
@@ -139,8 +146,10 @@ std::string_view Contents::soname() const {
 bool Contents::leads_to_latebind(std::string_view required_symbol) const {
   constexpr std::string_view prefix = "latebind_";
   if (!defines(required_symbol) && defines(concat(prefix, required_symbol))) return true;
-  return std::ranges::any_of(files_, [&](const File& file) {
-    return std::ranges::any_of(file.image.imports_starting_with(prefix), [&](auto import) {
+  const auto is_latebind = [](auto& name) { return name.starts_with("liblatebind.so"); };
+  return std::ranges::any_of(files_, [&](const Part& file) {
+    if (std::ranges::none_of(file.image.link().needed, is_latebind)) return false;
+    return std::ranges::any_of(file.image.imports_starting_with(prefix), [&](auto& import) {
       return file.image.defines(import.substr(prefix.size()));
     });
   });

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "loader/elf_image.hpp"
+#include "loader/file.hpp"
 #include "loader/host.hpp"
-#include "loader/mapped_file.hpp"
 #include "loader/shared_object.hpp"
 
 namespace latebind::detail::loader {
@@ -41,18 +41,18 @@ class Contents {
   [[nodiscard]] bool leads_to_latebind(std::string_view required_symbol) const;
 
  private:
-  struct File {
+  struct Part {
     std::string path;
-    MappedFile mapping;
+    File source;
     ElfImage image;
     // Its own RPATH and those of the objects that led to it.
     std::vector<std::string> rpath_folders;
   };
 
-  static Checked<File> read(const std::string& path);
+  static Checked<Part> read(const std::string& path);
   Objection add_dependency(const std::string& name, size_t dependant, Host& host);
 
-  std::vector<File> files_;
+  std::vector<Part> files_;
   std::vector<SharedObject> loaded_;
   bool is_complete_ = true;
 };

@@ -17,8 +17,8 @@ static_assert(sizeof(void*) == 8, "latebind supports 64-bit Linux");
 
 constexpr const char* reinstall = "reinstall the library, or copy it again";
 
-Rejection describe_other_file(std::string_view bytes) {
-  const std::string_view start = bytes.substr(0, 1024);
+Rejection describe_other_file(Bytes bytes) {
+  const std::string start = bytes.head(1024);
   if (start.empty()) return {Result::not_elf, "the file is empty", reinstall};
   if (start.starts_with("version https://git-lfs")) {
     return {Result::not_elf, "it is a Git LFS pointer", "run `git lfs pull` in its repository"};
@@ -98,10 +98,10 @@ Rejection too_many(std::string_view what, size_t limit) {
   return {Result::over_limit, concat("it has more than ", limit, " ", what), reinstall};
 }
 
-Checked<std::vector<Elf64_Phdr>> read_segments(std::string_view bytes) {
-  const bool has_magic = std::string_view(ELFMAG).starts_with(bytes.substr(0, SELFMAG));
+Checked<std::vector<Elf64_Phdr>> read_segments(Bytes bytes) {
+  const bool has_magic = std::string_view(ELFMAG).starts_with(bytes.head(SELFMAG));
   if (bytes.empty() || !has_magic) return describe_other_file(bytes);
-  const auto header = read_element<Elf64_Ehdr>(bytes);
+  const auto header = bytes.element<Elf64_Ehdr>();
   if (!header) return truncated(bytes.size(), sizeof(Elf64_Ehdr));
   if (auto objection = check_architecture(*header)) return *objection;
   if (header->e_type != ET_DYN) {
@@ -117,14 +117,10 @@ Checked<std::vector<Elf64_Phdr>> read_segments(std::string_view bytes) {
   uint64_t expected =
       std::max(end_of(header->e_phoff, header->e_phnum * sizeof(Elf64_Phdr)),
                end_of(header->e_shoff, uint64_t{header->e_shnum} * header->e_shentsize));
-  std::vector<Elf64_Phdr> segments;
-  for (size_t i = 0; i < header->e_phnum; ++i) {
-    const auto segment = read_element<Elf64_Phdr>(bytes_from(bytes, header->e_phoff), i);
-    if (!segment) break;
-    if (segment->p_type == PT_LOAD) {
-      expected = std::max(expected, end_of(segment->p_offset, segment->p_filesz));
-    }
-    segments.push_back(*segment);
+  auto segments = bytes.from(header->e_phoff).elements<Elf64_Phdr>(header->e_phnum);
+  for (const Elf64_Phdr& segment : segments) {
+    if (segment.p_type != PT_LOAD) continue;
+    expected = std::max(expected, end_of(segment.p_offset, segment.p_filesz));
   }
   if (bytes.size() < expected) return truncated(bytes.size(), expected);
   return segments;

@@ -4,12 +4,13 @@
 #include <string_view>
 #include <vector>
 
+#include "loader/bytes.hpp"
 #include "loader/report.hpp"
 
 namespace latebind::detail::loader {
 
 // The program headers of a whole shared object for this processor, or what the file is instead.
-Checked<std::vector<Elf64_Phdr>> read_segments(std::string_view bytes);
+Checked<std::vector<Elf64_Phdr>> read_segments(Bytes bytes);
 
 Rejection damaged(std::string_view what);
 Rejection too_many(std::string_view what, size_t limit);

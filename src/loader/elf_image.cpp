@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <span>
 
-#include "loader/bytes.hpp"
 #include "loader/elf_header.hpp"
 #include "loader/limits.hpp"
 
@@ -17,7 +16,7 @@ uint64_t value_of(Dynamic dynamic, int64_t tag) {
   return found == dynamic.end() ? 0 : found->d_un.d_val;
 }
 
-std::optional<LinkInfo> read_link_info(Dynamic dynamic, std::string_view strings) {
+std::optional<LinkInfo> read_link_info(Dynamic dynamic, Bytes strings) {
   LinkInfo link;
   size_t budget = limits::elf_string_bytes;
   for (const Elf64_Dyn& entry : dynamic) {
@@ -27,7 +26,7 @@ std::optional<LinkInfo> read_link_info(Dynamic dynamic, std::string_view strings
                           : entry.d_tag == DT_RUNPATH ? &link.runpath
                                                       : nullptr;
     if (target == nullptr) continue;
-    const auto text = read_string(strings, entry.d_un.d_val, budget);
+    const auto text = strings.string(entry.d_un.d_val, budget);
     if (!text) return std::nullopt;
     *target = *text;
     budget -= text->size();
@@ -37,31 +36,30 @@ std::optional<LinkInfo> read_link_info(Dynamic dynamic, std::string_view strings
 }
 
 // What the file puts at `address` and after it, up to the end of that segment.
-std::string_view bytes_at(uint64_t address, std::string_view file,
-                          std::span<const Elf64_Phdr> segments) {
+Bytes bytes_at(uint64_t address, Bytes file, std::span<const Elf64_Phdr> segments) {
   for (const Elf64_Phdr& segment : segments) {
     const uint64_t offset = address - segment.p_vaddr;
     if (address != 0 && segment.p_type == PT_LOAD && offset < segment.p_filesz) {
-      return file.substr(segment.p_offset + offset, segment.p_filesz - offset);
+      return file.from(segment.p_offset + offset, segment.p_filesz - offset);
     }
   }
   return {};
 }
 
-Checked<std::vector<Elf64_Dyn>> read_dynamic(std::string_view file,
-                                             std::span<const Elf64_Phdr> segments) {
+Checked<std::vector<Elf64_Dyn>> read_dynamic(Bytes file, std::span<const Elf64_Phdr> segments) {
   const auto segment = std::ranges::find(segments, Elf64_Word{PT_DYNAMIC}, &Elf64_Phdr::p_type);
   if (segment == segments.end()) return damaged("it has no dynamic section");
-  const std::string_view bytes = bytes_at(segment->p_vaddr, file, segments);
-  std::vector<Elf64_Dyn> dynamic;
-  while (const auto entry = read_element<Elf64_Dyn>(bytes, dynamic.size())) {
-    if (entry->d_tag == DT_NULL) return dynamic;
-    if (dynamic.size() == limits::dynamic_entries) {
-      return too_many("dynamic entries", limits::dynamic_entries);
-    }
-    dynamic.push_back(*entry);
+  auto dynamic = bytes_at(segment->p_vaddr, file, segments)
+                     .from(0, segment->p_filesz)
+                     .elements<Elf64_Dyn>(limits::dynamic_entries + 1);
+  const auto end = std::ranges::find(dynamic, int64_t{DT_NULL}, &Elf64_Dyn::d_tag);
+  if (end == dynamic.end()) {
+    return dynamic.size() > limits::dynamic_entries
+               ? too_many("dynamic entries", limits::dynamic_entries)
+               : damaged("its dynamic section has no end");
   }
-  return damaged("its dynamic section has no end");
+  dynamic.erase(end, dynamic.end());
+  return dynamic;
 }
 
 struct GnuHashHeader {
@@ -88,7 +86,7 @@ LinkInfo read_loaded_link_info(uintptr_t base, uintptr_t dynamic) {
 }
 // NOLINTEND(performance-no-int-to-ptr)
 
-Checked<ElfImage> ElfImage::parse(std::string_view bytes) {
+Checked<ElfImage> ElfImage::parse(Bytes bytes) {
   auto segments = read_segments(bytes);
   if (!segments) return segments.rejection();
   auto dynamic = read_dynamic(bytes, *segments);
@@ -113,41 +111,41 @@ bool ElfImage::defines(std::string_view symbol) const {
   return gnu_hash_.empty() ? in_sysv_hash(symbol) : in_gnu_hash(symbol);
 }
 
-std::vector<std::string_view> ElfImage::imports_starting_with(std::string_view prefix) const {
+std::vector<std::string> ElfImage::imports_starting_with(std::string_view prefix) const {
   // A GNU hash table leaves out the imports, which come first.
   const uint32_t count =
       gnu_hash_.empty()
-          ? read_element<SysvHashHeader>(sysv_hash_).value_or(SysvHashHeader{}).symbol_count
-          : read_element<GnuHashHeader>(gnu_hash_).value_or(GnuHashHeader{}).first_hashed;
-  std::vector<std::string_view> names;
+          ? sysv_hash_.element<SysvHashHeader>().value_or(SysvHashHeader{}).symbol_count
+          : gnu_hash_.element<GnuHashHeader>().value_or(GnuHashHeader{}).first_hashed;
+  std::vector<std::string> names;
   for (uint32_t i = 0; i < count; ++i) {
-    const auto symbol = read_element<Elf64_Sym>(symbols_, i);
+    const auto symbol = symbols_.element<Elf64_Sym>(i);
     if (!symbol) break;
     if (symbol->st_shndx != SHN_UNDEF) continue;
-    const auto name = read_string(strings_, symbol->st_name, 256);
+    const auto name = strings_.string(symbol->st_name, 256);
     if (name && name->starts_with(prefix)) names.push_back(*name);
   }
   return names;
 }
 
 bool ElfImage::defines_at(uint64_t index, std::string_view symbol) const {
-  const auto entry = read_element<Elf64_Sym>(symbols_, index);
+  const auto entry = symbols_.element<Elf64_Sym>(index);
   return entry && entry->st_shndx != SHN_UNDEF &&
-         read_string(strings_, entry->st_name, symbol.size()) == symbol;
+         strings_.string(entry->st_name, symbol.size()) == symbol;
 }
 
 bool ElfImage::in_gnu_hash(std::string_view symbol) const {
-  const auto header = read_element<GnuHashHeader>(gnu_hash_);
+  const auto header = gnu_hash_.element<GnuHashHeader>();
   if (!header || header->bucket_count == 0) return false;
   uint32_t hash = 5381;
   for (const unsigned char letter : symbol) hash = hash * 33 + letter;
 
-  const auto buckets = bytes_from(gnu_hash_, sizeof(*header) + uint64_t{8} * header->bloom_words);
-  const auto chains = bytes_from(buckets, uint64_t{4} * header->bucket_count);
-  const uint64_t first = read_element<uint32_t>(buckets, hash % header->bucket_count).value_or(0);
+  const auto buckets = gnu_hash_.from(sizeof(*header) + uint64_t{8} * header->bloom_words);
+  const auto chains = buckets.from(uint64_t{4} * header->bucket_count);
+  const uint64_t first = buckets.element<uint32_t>(hash % header->bucket_count).value_or(0);
   if (first < header->first_hashed) return false;
   for (uint64_t index = first; index < first + limits::hash_chain; ++index) {
-    const auto link = read_element<uint32_t>(chains, index - header->first_hashed);
+    const auto link = chains.element<uint32_t>(index - header->first_hashed);
     if (!link) break;
     if ((*link | 1) == (hash | 1) && defines_at(index, symbol)) return true;
     if ((*link & 1) != 0) break;
@@ -156,7 +154,7 @@ bool ElfImage::in_gnu_hash(std::string_view symbol) const {
 }
 
 bool ElfImage::in_sysv_hash(std::string_view symbol) const {
-  const auto header = read_element<SysvHashHeader>(sysv_hash_);
+  const auto header = sysv_hash_.element<SysvHashHeader>();
   if (!header || header->bucket_count == 0) return false;
   uint32_t hash = 0;
   for (const unsigned char letter : symbol) {
@@ -164,12 +162,12 @@ bool ElfImage::in_sysv_hash(std::string_view symbol) const {
     hash = (hash ^ ((hash >> 24) & 0xf0)) & 0x0fffffff;
   }
 
-  const auto buckets = bytes_from(sysv_hash_, sizeof(*header));
-  const auto chains = bytes_from(buckets, uint64_t{4} * header->bucket_count);
-  uint32_t index = read_element<uint32_t>(buckets, hash % header->bucket_count).value_or(0);
+  const auto buckets = sysv_hash_.from(sizeof(*header));
+  const auto chains = buckets.from(uint64_t{4} * header->bucket_count);
+  uint32_t index = buckets.element<uint32_t>(hash % header->bucket_count).value_or(0);
   for (size_t steps = 0; index != 0 && steps < limits::hash_chain; ++steps) {
     if (defines_at(index, symbol)) return true;
-    index = read_element<uint32_t>(chains, index).value_or(0);
+    index = chains.element<uint32_t>(index).value_or(0);
   }
   return false;
 }

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "loader/bytes.hpp"
 #include "loader/report.hpp"
 
 namespace latebind::detail::loader {
@@ -23,11 +24,11 @@ LinkInfo read_loaded_link_info(uintptr_t base, uintptr_t dynamic);
 // A view of the file's bytes, which must outlive it.
 class ElfImage {
  public:
-  static Checked<ElfImage> parse(std::string_view bytes);
+  static Checked<ElfImage> parse(Bytes bytes);
 
   [[nodiscard]] const LinkInfo& link() const { return link_; }
   [[nodiscard]] bool defines(std::string_view symbol) const;
-  [[nodiscard]] std::vector<std::string_view> imports_starting_with(std::string_view prefix) const;
+  [[nodiscard]] std::vector<std::string> imports_starting_with(std::string_view prefix) const;
 
  private:
   [[nodiscard]] bool defines_at(uint64_t index, std::string_view symbol) const;
@@ -36,7 +37,7 @@ class ElfImage {
 
   LinkInfo link_;
   // Each runs from the start of that table to the end of its segment.
-  std::string_view strings_, symbols_, gnu_hash_, sysv_hash_;
+  Bytes strings_, symbols_, gnu_hash_, sysv_hash_;
 };
 
 }  // namespace latebind::detail::loader

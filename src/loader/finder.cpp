@@ -78,8 +78,8 @@ bool Finder::in_cache() {
   }
   report_.places.push_back({ld_cache_path, source});
   for (const auto soname : sonames()) {
-    for (const auto path : cache->paths_of(soname)) {
-      if (offer({std::string(path), source})) return true;
+    for (const std::string& path : cache->paths_of(soname)) {
+      if (offer({path, source})) return true;
     }
   }
   return false;

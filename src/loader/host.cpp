@@ -28,10 +28,10 @@ const LoadedObject* Host::find_loaded(std::string_view soname) const {
 
 Checked<LdCache>& Host::cache() {
   if (cache_) return *cache_;
-  auto file = MappedFile::open(ld_cache_path);
+  auto file = File::open(ld_cache_path);
   if (!file) return cache_.emplace(file.rejection());
   cache_file_ = std::move(*file);
-  return cache_.emplace(LdCache::parse(cache_file_.bytes()));
+  return cache_.emplace(LdCache::parse(cache_file_.map()));
 }
 
 }  // namespace latebind::detail::loader

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "loader/file.hpp"
 #include "loader/ld_cache.hpp"
-#include "loader/mapped_file.hpp"
 #include "loader/process.hpp"
 
 namespace latebind::detail::loader {
@@ -28,7 +28,7 @@ class Host {
  private:
   std::vector<LoadedObject> objects_;
   std::vector<std::string> library_path_, relative_;
-  MappedFile cache_file_;
+  File cache_file_;
   std::optional<Checked<LdCache>> cache_;
 };
 

@@ -24,8 +24,8 @@ struct Entry {
 // Before glibc 2.32 the file starts with a table in an older format.
 std::string_view skip_old_format(std::string_view bytes) {
   if (!bytes.starts_with("ld.so-1.7.0")) return bytes;
-  const uint64_t end = 16 + uint64_t{12} * read_element<uint32_t>(bytes, 3).value_or(0);
-  return bytes_from(bytes, (end + 7) / 8 * 8);
+  const uint64_t end = 16 + uint64_t{12} * Bytes(bytes).element<uint32_t>(3).value_or(0);
+  return bytes.substr(std::min<uint64_t>((end + 7) / 8 * 8, bytes.size()));
 }
 
 }  // namespace
@@ -34,7 +34,7 @@ Checked<LdCache> LdCache::parse(std::string_view bytes) {
   constexpr const char* fix = "run ldconfig as root";
   LdCache cache;
   cache.bytes_ = skip_old_format(bytes);
-  const auto header = read_element<Header>(cache.bytes_);
+  const auto header = Bytes(cache.bytes_).element<Header>();
   if (!header || !cache.bytes_.starts_with("glibc-ld.so.cache1.1")) {
     return Rejection{Result::unreadable, "it is not in ldconfig's format", fix};
   }
@@ -43,21 +43,25 @@ Checked<LdCache> LdCache::parse(std::string_view bytes) {
                      concat("it has more than ", limits::cache_entries, " entries"), fix};
   }
   const size_t size = header->entry_count * sizeof(Entry);
-  cache.entries_ = bytes_from(cache.bytes_, sizeof(Header)).substr(0, size);
+  cache.entries_ = cache.bytes_.substr(sizeof(Header), size);
   if (cache.entries_.size() < size) {
     return Rejection{Result::truncated, "it ends in the middle of its entries", fix};
   }
   return cache;
 }
 
-std::vector<std::string_view> LdCache::paths_of(std::string_view soname) const {
-  const std::string key = std::string(soname) + '\0';
-  std::vector<std::string_view> paths;
-  for (size_t i = 0; const auto entry = read_element<Entry>(entries_, i); ++i) {
+std::vector<std::string> LdCache::paths_of(std::string_view soname) const {
+  std::vector<std::string> paths;
+  for (size_t offset = 0; offset < entries_.size(); offset += sizeof(Entry)) {
+    Entry entry{};
+    std::memcpy(&entry, &entries_[offset], sizeof(entry));
+    // Where the name ends tells most entries apart at once.
+    const size_t end = entry.soname + soname.size();
+    if (end >= bytes_.size() || bytes_[end] != '\0') continue;
+    if (bytes_.substr(entry.soname, soname.size()) != soname) continue;
     // A glibc-hwcaps variant may need instructions that this processor lacks.
-    if (entry->hardware_capabilities != 0) continue;
-    if (!bytes_from(bytes_, entry->soname).starts_with(key)) continue;
-    const auto path = read_string(bytes_, entry->path, PATH_MAX);
+    if (entry.hardware_capabilities != 0) continue;
+    const auto path = Bytes(bytes_).string(entry.path, PATH_MAX);
     if (path && path->starts_with('/')) paths.push_back(*path);
   }
   return paths;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -15,7 +16,7 @@ class LdCache {
   static Checked<LdCache> parse(std::string_view bytes);
 
   // In ldconfig's order of preference.
-  [[nodiscard]] std::vector<std::string_view> paths_of(std::string_view soname) const;
+  [[nodiscard]] std::vector<std::string> paths_of(std::string_view soname) const;
 
  private:
   std::string_view bytes_;

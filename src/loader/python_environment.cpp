@@ -25,9 +25,10 @@ void add_environment(Places& places, std::string_view prefix, std::string_view v
 // Only functions that need no GIL: taking it could deadlock with the thread that holds it.
 void add_interpreter(Places& places) {
   auto* is_initialized = SharedObject::global_function<int()>("Py_IsInitialized");
+  if (is_initialized == nullptr || is_initialized() == 0) return;
   auto* version = SharedObject::global_function<const char*()>("Py_GetVersion");
   auto* executable = SharedObject::global_function<const wchar_t*()>("Py_GetProgramFullPath");
-  if (!is_initialized || !version || !executable || !is_initialized() || !executable()) return;
+  if (version == nullptr || executable == nullptr || executable() == nullptr) return;
 
   std::array<char, PATH_MAX> path{};
   if (std::wcstombs(path.data(), executable(), path.size() - 1) == size_t(-1)) return;

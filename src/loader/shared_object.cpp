@@ -48,8 +48,8 @@ void* forgetting_failure(void* result) {
 
 }  // namespace
 
-// RTLD_NOW, because a lazy binding that fails ends the process. Never RTLD_DEEPBIND, which breaks
-// sanitizers and replaced mallocs.
+// RTLD_NOW, because a lazy binding may end the process, or go to a library that became global in
+// the meantime. Never RTLD_DEEPBIND, which breaks sanitizers and replaced mallocs.
 Checked<SharedObject> SharedObject::load(const std::string& path) {
   void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (handle == nullptr) return diagnose(take_error(), path);

@@ -22,6 +22,8 @@ class SharedObject {
   }
   ~SharedObject();
 
+  bool operator==(const SharedObject&) const = default;
+
   // In the library or its dependencies; null if absent.
   [[nodiscard]] void* symbol(const char* name) const;
 

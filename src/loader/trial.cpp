@@ -18,7 +18,7 @@ Rejection leads_back() {
 // came back to latebind, by a route that its ELF data did not show.
 class Probing {
  public:
-  explicit Probing(const std::string& path) : file_(real_path(path)), outer_(innermost) {
+  explicit Probing(const SharedObject& object) : object_(object), outer_(innermost) {
     innermost = this;
   }
   Probing(const Probing&) = delete;
@@ -27,7 +27,7 @@ class Probing {
 
   [[nodiscard]] bool is_reentered() {
     for (Probing* outer = outer_; outer != nullptr; outer = outer->outer_) {
-      if (outer->file_ == file_) outer->is_reentered_ = is_reentered_ = true;
+      if (outer->object_ == object_) outer->is_reentered_ = is_reentered_ = true;
     }
     return is_reentered_;
   }
@@ -35,7 +35,7 @@ class Probing {
  private:
   static inline thread_local Probing* innermost = nullptr;
 
-  std::string file_;
+  const SharedObject& object_;
   Probing* outer_;
   bool is_reentered_ = false;
 };
@@ -127,7 +127,7 @@ Checked<Loaded> load(const Candidate& candidate, const Demands& demands, Host& h
     if (!provider) return provider.rejection();
   }
 
-  Probing probing(candidate.path);
+  Probing probing(*object);
   if (probing.is_reentered()) return leads_back();
   auto accepted = probe(*object, *contents, **provider, demands);
   if (probing.is_reentered()) return leads_back();

@@ -14,16 +14,21 @@ def build(source, *flags):
 timer = build("start_in_pairs.cpp")
 headers = [flag for flag in install().flags("latebind-blas") if flag.startswith("-I")]
 openblas = SYSTEM_LIBRARIES / "libopenblas.so.0"
-direct = build("first_result.cpp", "-DLATEBIND_NO_ASM_LABELS", *headers, openblas)
+# The same RUNPATH for both, because the dynamic linker seeks every library in it.
+runpath = f"-Wl,-rpath,{install().libdir}"
+direct = build("first_result.cpp", "-DLATEBIND_NO_ASM_LABELS", *headers, openblas, runpath)
 
-print("1..2")
-for number, static in enumerate((False, True), 1):
-    flags = install().flags("latebind-blas", static=static)
-    late = build("first_result.cpp", *flags)
-    pairs = [tuple(map(int, line.split())) for line in run(timer, direct, late).stdout.splitlines()]
+contenders = {
+    "shared latebind": install().flags("latebind-blas"),
+    "static latebind": install().flags("latebind-blas", static=True),
+    "bare dlopen": [f'-DBARE_DLOPEN="{openblas}"', *headers],
+}
+
+print(f"1..{len(contenders)}")
+for number, (name, flags) in enumerate(contenders.items(), 1):
+    output = run(timer, direct, build("first_result.cpp", *flags, runpath)).stdout
+    pairs = [tuple(map(int, line.split())) for line in output.splitlines()]
     low, ratio, high = statistics.quantiles(after / before for before, after in pairs)
-    before, after = (statistics.median(times) / 1000 for times in zip(*pairs, strict=True))
-    print(
-        f"ok {number} - {'static' if static else 'shared'}: {ratio:.2f}x (quartiles {low:.2f} and "
-        f"{high:.2f}); direct {before:.0f} us, latebind {after:.0f} us"
-    )
+    milliseconds = statistics.median(before for before, _ in pairs) / 1e6
+    quartiles = f"quartiles {low:.2f} and {high:.2f}"
+    print(f"ok {number} - {name}: {ratio:.2f}x ({quartiles}) of {milliseconds:.1f} ms")

@@ -51,7 +51,7 @@ bool of_ld_cache(std::string_view bytes) {
   if (!cache) return explains_itself(cache.rejection());
   const auto paths = cache->paths_of("libc.so.6");
   return are_all_in(bytes, paths) &&
-         std::ranges::all_of(paths, [](auto path) { return path.starts_with('/'); });
+         std::ranges::all_of(paths, [](auto& path) { return path.starts_with('/'); });
 }
 
 // A list that parses means the same when it is written out again with other spacing.

@@ -1,4 +1,4 @@
-#include "loader/mapped_file.hpp"
+#include "loader/file.hpp"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -42,27 +42,30 @@ Rejection not_a_file(mode_t mode) {
 
 }  // namespace
 
-Checked<MappedFile> MappedFile::open(const std::string& path) {
+Checked<File> File::open(const std::string& path) {
   struct stat status {};
   if (stat(path.c_str(), &status) != 0) return explain(errno, path);
   if (!S_ISREG(status.st_mode)) return not_a_file(status.st_mode);
 
   // The name may lead elsewhere by now, hence O_NONBLOCK and the second look.
-  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-  if (descriptor < 0) return explain(errno, path);
-  const size_t size = fstat(descriptor, &status) == 0 ? status.st_size : 0;
-  void* memory = size > 0 ? mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0) : nullptr;
-  const int error = errno;
-  close(descriptor);
-  if (memory == MAP_FAILED) return explain(error, path);
-
-  MappedFile file;
-  file.bytes_ = {static_cast<const char*>(memory), size};
+  File file;
+  file.descriptor_ = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+  if (file.descriptor_ < 0 || fstat(file.descriptor_, &status) != 0) return explain(errno, path);
+  file.size_ = status.st_size;
   return file;
 }
 
-MappedFile::~MappedFile() {
-  if (!bytes_.empty()) munmap(const_cast<char*>(bytes_.data()), bytes_.size());
+File::~File() {
+  if (!mapping_.empty()) munmap(const_cast<char*>(mapping_.data()), mapping_.size());
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+std::string_view File::map() const {
+  if (mapping_.empty() && size_ > 0) {
+    void* memory = mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, descriptor_, 0);
+    if (memory != MAP_FAILED) mapping_ = {static_cast<const char*>(memory), size_};
+  }
+  return mapping_;
 }
 
 }  // namespace latebind::detail::loader
