@@ -52,6 +52,7 @@ sources = files(
   'cuda/driver.cpp',
   'dispatch/api.cpp',
   'dispatch/binding.cpp',
+  'dispatch/errors.cpp',
   'dispatch/failure.cpp',
   'dispatch/report_view.cpp',
   'mpi/api.cpp',
@@ -62,7 +63,20 @@ sources = files(
 )
 support_sources = {
   'nccl': files('nccl/emulations.cpp', 'nccl/examiner.cpp'),
-  'blas': files('blas/examiner.cpp'),
+  'blas': files(
+    'blas/adapt.cpp',
+    'blas/builtin/builtin.cpp',
+    'blas/builtin/choice.cpp',
+    'blas/column_major.cpp',
+    'blas/compositions.cpp',
+    'blas/examiner.cpp',
+    'blas/naming.cpp',
+    'blas/probes.cpp',
+    'blas/provider_calls.cpp',
+    'blas/routing.cpp',
+    'blas/validation.cpp',
+    'blas/vendors.cpp',
+  ),
   'mpi': files('mpi/examiner.cpp', 'mpi/launcher.cpp', 'mpi/provider.cpp', 'mpi/translations.cpp'),
 }
 foreach api : apis
@@ -100,10 +114,14 @@ parts = [
   ),
 ]
 
+if get_option('blas')
+  subdir('blas')
+endif
+
 exported = {}
 foreach kind, args : {'shared': [], 'static': ['-DLATEBIND_BUILDING_STATIC']}
   exported += {kind: [
-    static_library('c_api_' + kind, 'dispatch/c_api.cpp', cpp_args: args, kwargs: part_options),
+    static_library('c_api_' + kind, 'blas/c_api.cpp', 'dispatch/c_api.cpp', cpp_args: args, kwargs: part_options),
     static_library(
       'entry_points_' + kind, entry_point_sources,
       cpp_args: [args, jump_args],

@@ -79,7 +79,11 @@ TEST_CASE("a file that is not a shared object is called what it is") {
 
   // A download that reserved its space and then stopped.
   std::string bytes = read_file(fake_nccl(bad, 21801));
-  std::fill(bytes.begin() + 4096, bytes.end(), '\0');
+  std::fill(bytes.end() - 3000, bytes.end(), '\0');
+  check_passed_over(write_file(bad, bytes), "truncated", "its end is blank");
+
+  bytes = read_file(fake_nccl(bad, 21801));
+  std::fill(bytes.begin() + 4096, bytes.end() - 1024, '\0');
   check(bytes, "damaged");
 }
 

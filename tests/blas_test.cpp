@@ -5,6 +5,7 @@
 #include <cmath>
 #include <complex>
 #include <csignal>
+#include <utility>
 
 #include "support/checks.hpp"
 
@@ -45,11 +46,12 @@ void check_results() {
   CHECK(std::complex(conjugated.real, conjugated.imag) == std::conj(x) * y);
 }
 
-void check_provider(const std::string& file, std::string_view provider) {
+void check_provider(const std::string& file, std::string_view provider, std::string_view width = "32") {
   afresh([&] {
     set("LATEBIND_BLAS", file);
     check_results();
     CHECK(blas().provider() == provider);
+    CHECK(blas().detail("integer_width") == width);
   });
 }
 
@@ -80,30 +82,158 @@ TEST_CASE("a native routine is the provider's own function") {
   CHECK(blas().version().starts_with("0.3."));
 }
 
-TEST_CASE("providers that would need an adapter are rejected and closed") {
-  for (const auto& [name, result] : {std::pair{"libopenblas64.so.0", "wrong_abi"},
-                                     {"blas64/libblas64.so.3", "wrong_abi"},
-                                     {"libgslcblas.so.0", "missing_symbol"},
-                                     {"libf77blas.so.3", "missing_symbol"}}) {
-    const std::string file = system_library(name);
-    const std::string expected = result;
+TEST_CASE("providers with 64-bit integers, or only one interface, give right results") {
+  check_provider(system_library("libopenblas64.so.0"), "openblas", "64");
+  check_provider(system_library("libblis64.so.4"), "blis", "64");
+  check_provider(system_library("blas64/libblas64.so.3"), "reference", "64");
+  check_provider(system_library("libgslcblas.so.0"), "gsl");
+  check_provider(system_library("libf77blas.so.3"), "atlas");
+}
+
+TEST_CASE("with no BLAS on the machine the built-in one serves, and warns once") {
+  enter_empty_root();
+  const std::string output = afresh([] {
+    check_results();
+    CHECK(blas().report().status == LATEBIND_FALLBACK);
+  });
+  CHECK_CONTAINS(output, "[warning] BLAS: using builtin");
+  CHECK_CONTAINS(output, "no libmkl_rt.so.3 or");
+  CHECK(output.rfind("[latebind]") == 0);
+  set("LATEBIND_BLAS", "builtin");
+  CHECK(afresh(check_results) == "");
+}
+
+TEST_CASE("a wheel's prefixed library and MKLML are found by name") {
+  const std::string site = "venv/lib/python3.12/site-packages/";
+  const std::string wheel = renamed_reference(site + "scipy.libs/libscipy_openblas-0a1b2c3d.so", "scipy_");
+  const std::string mklml = renamed_reference("mkl/lib/libmklml_intel.so", "");
+  for (const auto& each : {std::array<std::string, 3>{"VIRTUAL_ENV", "venv", wheel}, {"MKLROOT", "mkl", mklml}}) {
     afresh([&] {
-      set("LATEBIND_BLAS", file);
-      CHECK(result_at(blas(), file) == expected);
-      CHECK_FALSE(is_resident(file));
+      set(each[0], path(each[1]));
+      check_results();
+      CHECK(blas().path() == each[2]);
     });
   }
 }
 
-TEST_CASE("MKL is taken only with gfortran's conventions") {
-  const std::string file = conda_path("mkl/lib/libmkl_rt.so");
-  set("MKL_THREADING_LAYER", "SEQUENTIAL");
-  afresh([&] {
-    set("LATEBIND_BLAS", file);
-    CHECK(result_at(blas(), file) == "wrong_abi");
-  });
-  set("MKL_INTERFACE_LAYER", "GNU");
-  check_provider(file, "mkl");
+TEST_CASE("LATEBIND_BLAS_ABI overrides the probes, and a typo in it is an error") {
+  const std::string file = renamed_reference("libown.so", "Own_");
+  set("LATEBIND_BLAS", file);
+  afresh([&] { CHECK(result_at(blas(), file) == "missing_symbol"); });
+  set("LATEBIND_BLAS_ABI", " Prefix = Own_, LP64, gfortran,fortran, suffix=");
+  afresh(check_results);
+  set("LATEBIND_BLAS_ABI", "prefix=Own_,ilp64");
+  afresh([] { CHECK(blas().detail("integer_width") == "64"); });
+  set("LATEBIND_BLAS_ABI", "lp46");
+  CHECK(result_at(blas(), file) == "bad_selection");
+}
+
+TEST_CASE("the 64-bit API takes sizes past 32 bits, and never truncates them") {
+  constexpr int64_t huge = (int64_t{1} << 32) + 1;
+  const std::array<double, 2> x{3, 4};
+  std::string message;
+  auto handler = [&](const latebind::Failure& failure) { message = failure.message; };
+  latebind::set_failure_handler(handler);
+  for (const std::string& selection : {std::string("builtin"), system_library("blas64/libblas64.so.3")}) {
+    latebind::switch_blas(selection);
+    // Truncated, the length would be 1 and the leading dimension too small.
+    CHECK(cblas_ddot_64(-huge + 2, x.data(), 1, x.data(), 1) == 0);
+    double y = 0;
+    cblas_dgemv_64(CblasColMajor, CblasTrans, 2, 1, 1, x.data(), huge, x.data(), 1, 0, &y, 1);
+    CHECK(y == 25);
+  }
+  CHECK(message == "");
+  for (const char* name : {"blas/libblas.so.3", "libgslcblas.so.0"}) {
+    latebind::switch_blas(system_library(name));
+    CHECK(cblas_ddot_64(2, x.data(), 1, x.data(), 1) == 25);
+    CHECK(std::isnan(cblas_ddot_64(huge, x.data(), 1, x.data(), 1)));
+    CHECK_CONTAINS(std::exchange(message, ""), "cblas_ddot_64: the argument 4294967297 does not fit");
+  }
+}
+
+TEST_CASE("the built-in BLAS gives a bad argument to the failure handler, and computes nothing") {
+  set("LATEBIND_BLAS", "builtin");
+  const auto call = [] {
+    std::array<double, 6> c{7};
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, 2, 3, 0, 1, c.data(), 1, c.data(), 3, 0, c.data(), 2);
+    CHECK(c[0] == 7);
+  };
+  const Ending ending = in_child(call);
+  CHECK(ending.signal == SIGABRT);
+  CHECK_CONTAINS(ending.error_output, "cblas_dgemm: bad argument: a leading dimension is 2, below 3");
+  int failures = 0;
+  auto handler = [&](const latebind::Failure&) { ++failures; };
+  latebind::set_failure_handler(handler);
+  call();
+  CHECK(failures == 1);
+}
+
+TEST_CASE("one call sets the thread count, whoever serves") {
+  const auto check = [](const std::string& selection, std::string_view threading, int expected) {
+    afresh([&] {
+      set("LATEBIND_BLAS", selection);
+      latebind::set_blas_threads(1);
+      CHECK(latebind::blas_threads() == 1);
+      latebind::set_blas_threads(2);
+      CHECK(latebind::blas_threads() == expected);
+      CHECK(blas().detail("threading") == threading);
+    });
+  };
+  CHECK(latebind_blas_set_threads(0) == LATEBIND_ERROR_BAD_ARGUMENT);
+  check("builtin", "none", 1);
+  check(system_library("openblas-pthread/libopenblas.so.0"), "pthreads", 2);
+  check(system_library("blis-serial/libblis.so.4"), "none", 1);
+  check(system_library("blis64-pthread/libblis64.so.4"), "pthreads", 2);
+}
+
+TEST_CASE("MKL and the suffixed OpenBLAS take a thread count, and MKL warns of GNU OpenMP") {
+  for (const char* name : {"openblas-64/lib/libopenblas64_.so.0", "mkl/lib/libmkl_rt.so"}) {
+    set("LATEBIND_BLAS", conda_path(name));
+    set("MKL_DYNAMIC", "FALSE");
+    CHECK(afresh([] {
+      for (const int count : {2, 1}) {
+        latebind::set_blas_threads(count);
+        CHECK(latebind::blas_threads() == count);
+      }
+    }) == "");
+  }
+  REQUIRE(dlopen("libgomp.so.1", RTLD_NOW) != nullptr);
+  CHECK_CONTAINS(afresh([] { blas().load(); }), "set MKL_THREADING_LAYER=GNU");
+  set("MKL_THREADING_LAYER", "GNU");
+  CHECK(afresh([] { blas().load(); }) == "");
+}
+
+TEST_CASE("a switch moves later calls, and tables stay with their providers") {
+  const std::string narrow = system_library("libgslcblas.so.0");
+  set("LATEBIND_BLAS", narrow);
+  const latebind_blas_table& first = latebind::blas_table();
+  const latebind_blas_table& builtin = latebind::open_blas("builtin");
+  CHECK(blas().provider() == "gsl");
+  CHECK(&builtin == &latebind::open_blas("builtin"));
+  CHECK_THROWS_AS(latebind::switch_blas("/nowhere"), latebind::Error);
+  CHECK(blas().provider() == "gsl");
+
+  // Both tables have an adapter here, and only GSL's refuses the increment.
+  auto handler = [](const latebind::Failure&) {};
+  latebind::set_failure_handler(handler);
+  const auto is_refused = [](auto asum) {
+    const double x = 1;
+    return std::isnan(asum(1, &x, int64_t{1} << 40));
+  };
+  CHECK(is_refused(cblas_dasum_64));
+  latebind::switch_blas("builtin");
+  CHECK(blas().provider() == "builtin");
+  CHECK_FALSE(is_refused(cblas_dasum_64));
+  CHECK_FALSE(is_refused(builtin.cblas_dasum_64));
+  CHECK(is_refused(first.cblas_dasum_64));
+}
+
+TEST_CASE("a ninth library is refused, and the eight go on working") {
+  const std::string bytes = read_file(system_library("libgslcblas.so.0"));
+  for (int number = 1; number <= 8; ++number) latebind::switch_blas(write_file(std::to_string(number), bytes));
+  CHECK(latebind_blas_switch("builtin") == LATEBIND_ERROR_UNAVAILABLE);
+  CHECK_CONTAINS(latebind_last_error(), "over_limit");
+  check_results();
 }
 
 TEST_CASE("an MKL without its other files is rejected before it can end the process") {
@@ -116,6 +246,7 @@ TEST_CASE("an MKL without its other files is rejected before it can end the proc
 
 TEST_CASE("missing: a call aborts with the report, at any log level") {
   set("LATEBIND_LOG", "off");
+  set("LATEBIND_BLAS", "auto");
   enter_empty_root();
   const Ending ending = in_child([] { cblas_dasum(0, nullptr, 1); });
   CHECK(ending.signal == SIGABRT);
@@ -137,12 +268,4 @@ TEST_CASE("missing: the application's handler is told, and the call then yields 
   CHECK(std::isnan(cblas_dasum(0, nullptr, 1)));
   CHECK(std::isnan(cblas_dasum(0, nullptr, 1)));
   CHECK(failures == 2);
-}
-
-TEST_CASE("a routine that the provider lacks goes to the failure handler") {
-  set("LATEBIND_BLAS", system_library("libblis.so.4"));
-  if (blas().has_function("cblas_dcabs1")) skip("this BLIS has cblas_dcabs1");
-  const Ending ending = in_child([] { cblas_dcabs1(nullptr); });
-  CHECK(ending.signal == SIGABRT);
-  CHECK_CONTAINS(ending.error_output, "cblas_dcabs1 is missing from blis");
 }

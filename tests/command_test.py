@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import unittest
 
@@ -158,6 +159,23 @@ class DoctorOptions(unittest.TestCase):
             self.assertTrue(path.endswith("/a b 'c' \"d\" \\ é {} %s \n\ufffd/libnccl.so.2"), path)
         text = run(COMMAND, "doctor", "nccl", "--all", "--verbose", env=env, status=1).stdout
         self.assertEqual(text.count("/a b 'c' \"d\" \\ é {} %s \\x0a\\xff"), 4)
+
+
+class Bench(unittest.TestCase):
+    def test_bench_ranks_every_blas_and_its_advice_works_in_a_shell(self):
+        folder = scratch() / "it's $HOME"
+        folder.mkdir()
+        shutil.copy(need(SYSTEM_LIBRARIES / "libopenblas.so.0"), folder)
+        (folder / "libblis.so.4").touch()
+        arguments = ["bench", "BLAS", "--size=100", "--threads=1"]
+        result = run(COMMAND, *arguments, env={"LD_LIBRARY_PATH": folder})
+        self.assertRegex(result.stderr, r"\[2/\d+\] .*libblis.so.4: the file is empty")
+        rows = re.findall(r"^(\w+) \S* +([\d.]+) +[\d.]+ +1  #+ +(.*)", result.stdout, flags=re.M)
+        self.assertLessEqual({"openblas", "builtin"}, {row[0] for row in rows})
+        speeds = [float(row[1]) for row in rows]
+        self.assertEqual(speeds, sorted(speeds, reverse=True))
+        advice = result.stdout.splitlines()[-1]
+        self.assertEqual(run("bash", "-c", f"{advice}; printenv LATEBIND_BLAS").stdout, rows[0][2] + "\n")
 
 
 class Example(unittest.TestCase):

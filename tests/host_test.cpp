@@ -1,6 +1,7 @@
 // latebind beside what else a process does. hosts_test.py has the hosts that need their own build.
 #include <dlfcn.h>
 #include <nccl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 #include <filesystem>
 #include <thread>
@@ -65,6 +66,7 @@ TEST_CASE("a neighbour that links another NCCL keeps its own") {
   int code = 0;
   reinterpret_cast<decltype(&ncclGetVersion)>(dlsym(RTLD_DEFAULT, "ncclGetVersion"))(&code);
   CHECK(code == 22703);
+  CHECK_CONTAINS(nccl().report().text, "the program links another NCCL directly");
 }
 
 TEST_CASE("a provider's constructor may call latebind") {
@@ -98,6 +100,31 @@ TEST_CASE("a child forked during another thread's first call finds the provider 
 
 TEST_CASE("a provider's constructor may fork") {
   set("LATEBIND_NCCL", quirky_nccl("libnccl.so.2", "ON_LOAD=if (fork() == 0) _exit(0)"));
+  CHECK(version() == 21801);
+}
+
+TEST_CASE("a thread that is cancelled finishes its first call") {
+  set("LATEBIND_NCCL", "/nowhere," + fake_nccl("libnccl.so.2", 21801));
+  CHECK_CONTAINS(afresh([] {
+    int code = 0;
+    std::thread([&] {
+      pthread_cancel(pthread_self());
+      ncclGetVersion(&code);
+      pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, nullptr);
+    }).join();
+    CHECK(code == 21801);
+  }), "[warning]");
+}
+
+TEST_CASE("running out of file descriptors is an error that passes") {
+  set("LATEBIND_NCCL", fake_nccl("libnccl.so.2", 21801));
+  rlimit usual{};
+  getrlimit(RLIMIT_NOFILE, &usual);
+  const rlimit none{0, usual.rlim_max};
+  setrlimit(RLIMIT_NOFILE, &none);
+  const int without_files = version();
+  setrlimit(RLIMIT_NOFILE, &usual);
+  CHECK(without_files == -1);
   CHECK(version() == 21801);
 }
 

@@ -100,8 +100,8 @@ class Hosts(unittest.TestCase):
 
     def test_a_neighbour_with_64_bit_integers_spoils_no_result(self):
         program = build("neighbour.c", "-DINTEGER=long", need(SYSTEM_LIBRARIES / "libblas64.so.3"))
-        output = run(program, env={"LATEBIND_BLAS": f"{reference()},openblas"}).stdout
-        self.assertIn("direct 25, latebind 24 by", output)
+        output = run(program, env={"LATEBIND_BLAS": reference()}).stdout
+        self.assertEqual(output, "direct 25, latebind 24 by reference\n")
 
     def test_a_plugin_can_be_unloaded_and_the_provider_stays(self):
         nccl = fake("nccl.c", scratch() / "libnccl.so.2")
@@ -136,7 +136,7 @@ class WhereTheHostLeads(unittest.TestCase):
             self.assertIn(f"at {nccl} (R", run(sys.executable, "-c", script).stdout)
 
     def test_the_running_pythons_wheel_is_found_whichever_environment_is_activated(self):
-        running, activated = scratch(), scratch()
+        running, activated = scratch() / "vé", scratch()
         wheel = f"lib/python3.{sys.version_info.minor}/site-packages/nvidia/nccl/lib/libnccl.so.2"
         run(sys.executable, "-m", "venv", "--without-pip", running)
         nccl = fake("nccl.c", running / wheel)
@@ -144,8 +144,35 @@ class WhereTheHostLeads(unittest.TestCase):
         script = (
             f"import ctypes; ctypes.CDLL('{build('report.c', '-shared', '-fPIC')}').main(2, None)"
         )
-        output = run(running / "bin/python", "-c", script, env={"VIRTUAL_ENV": activated}).stdout
+        output = run(running / "bin/python", "-c", script, env={"VIRTUAL_ENV": activated, "LC_ALL": "C"}).stdout
         self.assertIn(f"at {nccl} (wheel of this Python)", output)
+
+    def test_wheels_on_pythonpath_and_in_the_user_site_are_found(self):
+        script = f"import ctypes; ctypes.CDLL('{build('report.c', '-shared', '-fPIC')}').main(2, None)"
+        user_site = f".local/lib/python3.{sys.version_info.minor}/site-packages"
+        for variable, site in (("PYTHONPATH", "."), ("HOME", user_site)):
+            root = scratch()
+            nccl = fake("nccl.c", root / site / "nvidia/nccl/lib/libnccl.so.2")
+            output = run(os.path.realpath(sys.executable), "-c", script, env={variable: root}).stdout
+            self.assertIn(f"at {nccl} (wheel of this Python)", output)
+
+    def test_a_plugin_loaded_by_a_relative_path_keeps_its_origin(self):
+        first, second = scratch(), scratch()
+        for folder in (first, second):
+            fake("nccl.c", folder / "bundled/libnccl.so.2")
+        build("report.c", "-shared", "-fPIC", "-Wl,-rpath,$ORIGIN/bundled", folder=first)
+        script = f"import ctypes, os; p = ctypes.CDLL('./host'); os.chdir('{second}'); p.main(2, None)"
+        self.assertIn(f"at {first}/", run(sys.executable, "-c", script, cwd=first).stdout)
+
+    def test_a_cut_dependency_is_caught_wherever_the_dynamic_linker_would_find_it(self):
+        program = build("report.c")
+        for place, path in ((".", "/a::/b"), ("lib", "lib"), ("lib/glibc-hwcaps/x86-64-v2", "lib")):
+            root = scratch()
+            helper = fake("quirks.c", root / place / "libhelper.so", "-DPROVIDES=helper", "-DVALUE=1")
+            quirks = [SOURCE / "tests/fakes/quirks.c", "-DNEEDS=helper", helper]
+            env = {"LATEBIND_NCCL": fake("nccl.c", root / "n/libnccl.so.2", *quirks), "LD_LIBRARY_PATH": path}
+            os.truncate(helper, 5000)
+            self.assertIn("libhelper.so (truncated", run(program, "1", env=env, cwd=root).stdout)
 
     def test_a_setuid_or_setgid_program_ignores_the_environment_and_says_so(self):
         if os.geteuid() != 0 or os.statvfs(scratch()).f_flag & os.ST_NOSUID:

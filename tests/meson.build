@@ -43,6 +43,13 @@ parsers = executable(
 )
 test('parsers', parsers, protocol: 'tap', timeout: 600)
 
+blas_properties = executable(
+  'blas_properties_test', 'blas_properties_test.cpp', 'support/blas_problem.cpp',
+  link_with: [support, latebind_static],
+  kwargs: test_options + {'dependencies': internal_dep, 'override_options': ['optimization=1']},
+)
+test('blas_properties', blas_properties, protocol: 'tap', timeout: 1200)
+
 scripts = ['launcher_test']
 
 fuzz_args = ['-fsanitize=fuzzer,address,undefined', '-fno-sanitize-recover=all']
@@ -77,6 +84,7 @@ if is_variable('latebind_command')
       'conformance/nccl_test',
       'hosts_test',
       'install_test',
+      'netlib_test',
       'options_test',
     ]
   endif
@@ -95,6 +103,6 @@ foreach script : scripts
   test(script.replace('_test', ''), python, args: ['-B', files(script + '.py')], kwargs: script_options)
 endforeach
 
-foreach name : ['call_cost', 'search_cost', 'start_up']
+foreach name : ['call_cost', 'gemm', 'search_cost', 'start_up']
   benchmark(name, python, args: ['-B', files('benchmarks' / name + '.py')], kwargs: script_options)
 endforeach

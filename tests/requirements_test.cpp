@@ -1,4 +1,5 @@
 // Candidates that are sound but will not do: too old, or without the driver that they need.
+#include <dlfcn.h>
 #include <nccl.h>
 #include <filesystem>
 
@@ -107,4 +108,22 @@ TEST_CASE("the real NCCL's CUDA version is read from its file") {
   set("LATEBIND_NCCL", real_nccl());
   CHECK(result_at(nccl(), real_nccl()) == "no_driver");
   CHECK_CONTAINS(nccl().report().text, "it is built for CUDA 1");
+}
+
+TEST_CASE("a link stub that the host has loaded hides a real driver") {
+  const std::string stub = build_library("stub/libcuda.so.1", "cuda_driver.c", "-DRESULT=34");
+  REQUIRE(dlopen(stub.c_str(), RTLD_NOW) != nullptr);
+  build_library("lib/libcuda.so.1", "cuda_driver.c");
+  fake_nccl("lib/libnccl.so.2", 21801);
+  set("LD_LIBRARY_PATH", path("lib"));
+  CHECK_FALSE(nccl().available());
+  CHECK_CONTAINS(nccl().report().text, stub);
+}
+
+TEST_CASE("the host's copy is not judged by a file that has replaced it") {
+  use_fake_driver(12020);
+  const std::string file = fake_nccl("libnccl.so.2", 21801);
+  REQUIRE(dlopen(file.c_str(), RTLD_NOW) != nullptr);
+  std::filesystem::rename(fake_nccl("new/libnccl.so.2", 22809, R"('-DBANNER="2.28.9+cuda13.0"')"), file);
+  CHECK(nccl().version() == "2.18.1");
 }

@@ -56,12 +56,14 @@ TEST_CASE_FIXTURE(Machine, "each of NCCL's variables leads to it") {
   const std::string file = plant("/somewhere/lib/libnccl.so.2");
   for (const char* variable :
        {"NCCL_HOME", "NCCL_ROOT", "NCCL_ROOT_DIR", "NCCL_DIR", "NCCL_LIB_DIR", "CUDA_PATH"}) {
-    for (const char* value : {"/somewhere", "/somewhere/lib"}) {
+    for (const char* value : {"/somewhere", "/somewhere/lib", "/somewhere/lib/libnccl.so.2"}) {
       set(variable, value);
       check_found(file, variable);
     }
     unsetenv(variable);
   }
+  set("NCCL_HOME", "/somewere");
+  CHECK_CONTAINS(nccl().report().text, "NCCL_HOME names /somewere, which is not a folder");
 }
 
 TEST_CASE_FIXTURE(Machine, "of several toolkits and file names, the newest and closest wins") {

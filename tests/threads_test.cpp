@@ -2,6 +2,7 @@
 #include <cblas.h>
 #include <mpi.h>
 #include <nccl.h>
+#include <array>
 #include <barrier>
 #include <thread>
 #include <vector>
@@ -13,7 +14,7 @@ namespace {
 constexpr int thread_count = 16;
 
 // Several times over, because a race needs luck.
-void race(const std::function<void(int)>& body) {
+void race(const std::function<void(int)>& body, const std::function<void()>& afterwards = [] {}) {
   for (int round = 0; round < 10; ++round) {
     afresh([&] {
       std::barrier start(thread_count);
@@ -25,6 +26,8 @@ void race(const std::function<void(int)>& body) {
           body(index);
         });
       }
+      threads.clear();
+      afterwards();
     });
   }
 }
@@ -32,7 +35,9 @@ void race(const std::function<void(int)>& body) {
 }  // namespace
 
 TEST_CASE("sixteen threads make the first BLAS call at once, past a bad file") {
-  set("LATEBIND_BLAS", write_file("libblas.so.3", "") + "," + system_library("blas/libblas.so.3"));
+  write_file("bad/libblas.so.3", "");
+  const std::string good = system_library("blas/libblas.so.3");
+  set("LD_LIBRARY_PATH", path("bad") + ":" + good.substr(0, good.rfind('/')));
   std::atomic<int> warnings = 0;
   auto count = [&](latebind::LogLevel, std::string_view) { CHECK(++warnings == 1); };
   latebind::set_log_callback(count);
@@ -43,7 +48,7 @@ TEST_CASE("sixteen threads make the first BLAS call at once, past a bad file") {
     const latebind::Report* expected = nullptr;
     const latebind::Report* own = &latebind::blas().report();
     CHECK((first_report.compare_exchange_strong(expected, own) || expected == own));
-  });
+  }, [&] { CHECK(warnings == 1); });
 }
 
 TEST_CASE("sixteen threads make the first NCCL call at once, and are refused at once") {
@@ -73,5 +78,21 @@ TEST_CASE("threads change the settings while others search and find nothing") {
     if (index % 2 == 0) latebind::nccl().add_folder("/folder" + std::to_string(index));
     CHECK(ncclGroupStart() == ncclSystemError);
     CHECK_CONTAINS(ncclGetLastError(nullptr), "/nowhere");
+  });
+}
+
+TEST_CASE("the provider is switched under calls in flight") {
+  system_library("blas64/libblas64.so.3");
+  const std::array<std::string, 3> selections{system_library("blas/libblas.so.3"), "builtin", "libblas64.so.3"};
+  set("LATEBIND_BLAS", "builtin");
+  race([&](int index) {
+    constexpr int n = 20;
+    const std::vector<double> ones(size_t{n} * n, 1);
+    for (int call = 0; call < 20; ++call) {
+      if (index < 2) latebind::switch_blas(selections[(call + index) % 3]);
+      std::vector<double> product(ones.size());
+      cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, ones.data(), n, ones.data(), n, 0, product.data(), n);
+      CHECK(product == std::vector<double>(ones.size(), n));
+    }
   });
 }

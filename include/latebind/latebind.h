@@ -36,6 +36,12 @@ typedef struct latebind_attempt {
   const char* fix;
 } latebind_attempt;
 
+/* A fact that only some APIs have, such as BLAS's "integer_width" and "threading". */
+typedef struct latebind_detail {
+  const char* name;
+  const char* value;
+} latebind_detail;
+
 typedef struct latebind_report {
   latebind_status status;
   int usable;           /* an NCCL can be loaded and yet not usable, for want of a driver */
@@ -47,6 +53,8 @@ typedef struct latebind_report {
   const char* text;    /* the verdict and every attempt, for people */
   size_t attempt_count;
   const latebind_attempt* const* attempts;
+  size_t detail_count;
+  const latebind_detail* details;
 } latebind_report;
 
 /* Whether a usable provider serves this API. */
@@ -57,6 +65,9 @@ LATEBIND_PUBLIC int latebind_has_function(latebind_api* api, const char* functio
 
 /* Never null. */
 LATEBIND_PUBLIC const latebind_report* latebind_get_report(latebind_api* api);
+
+/* The value of that detail, or "". */
+LATEBIND_PUBLIC const char* latebind_report_detail(const latebind_report* report, const char* name);
 
 /* ---- Loading and settings ---- */
 

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "latebind/blas_table.h"
 #include "latebind/latebind.h"
 
 namespace latebind {
@@ -41,6 +42,9 @@ class Api {
   [[nodiscard]] std::string_view provider() const noexcept { return report().provider; }
   [[nodiscard]] std::string_view version() const noexcept { return report().version; }
   [[nodiscard]] std::string_view path() const noexcept { return report().path; }
+  [[nodiscard]] std::string_view detail(const char* name) const noexcept {
+    return latebind_report_detail(&report(), name);
+  }
   [[nodiscard]] std::vector<Attempt> attempts() const {
     const Report& all = report();
     std::vector<Attempt> copies(all.attempt_count);
@@ -72,6 +76,17 @@ class Api {
 inline Api nccl() noexcept { return Api(latebind_nccl()); }
 inline Api blas() noexcept { return Api(latebind_blas()); }
 inline Api mpi() noexcept { return Api(latebind_mpi()); }
+
+inline int blas_threads() noexcept { return latebind_blas_get_threads(); }
+inline void set_blas_threads(int count) { Error::throw_if(latebind_blas_set_threads(count)); }
+inline void switch_blas(const std::string& selection) {
+  Error::throw_if(latebind_blas_switch(selection.c_str()));
+}
+inline const latebind_blas_table& open_blas(const std::string& selection) {
+  const latebind_blas_table* table = nullptr;
+  Error::throw_if(latebind_blas_open(selection.c_str(), &table, nullptr));
+  return *table;
+}
 
 // Calls `callback(LogLevel, std::string_view)`. The callback is kept by reference: it must outlive
 // its use, which `latebind_set_log_callback(nullptr, nullptr)` ends.

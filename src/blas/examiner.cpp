@@ -1,103 +1,142 @@
-// Learns a BLAS's calling conventions by calling it, in ways that are safe under all of them.
-#include <array>
-#include <cstdint>
-
-#include "blas/api.hpp"
-#include "loader/contents.hpp"
-#include "loader/paths.hpp"
+// Makes a table of any BLAS: its own functions where their form fits, and adapters elsewhere.
+#include "blas/adapters.hpp"
+#include "blas/builtin/choice.hpp"
+#include "blas/probes.hpp"
+#include "blas/vendors.hpp"
+#include "config.hpp"
 #include "loader/text.hpp"
 
 namespace latebind::detail::blas {
 namespace {
 
+using loader::Checked;
 using loader::SharedObject;
 
-constexpr int64_t one = 1;
-
-// Read as 32 bits this length is 1; as 64 it is negative, and the product is then 0.
-bool has_32_bit_integers(void* ddot) {
-  const auto length = static_cast<int64_t>(0xFFFFFFFF00000001);
-  const double x = 2;
-  const double y = 3;
-  using Dot = double(const void*, const void*, const void*, const void*, const void*);
-  return reinterpret_cast<Dot*>(ddot)(&length, &x, &one, &y, &one) == 6;
+Checked<Overrides> read_overrides() {
+  return parse_overrides(loader::environment("LATEBIND_BLAS_ABI"));
 }
 
-// The f2c convention returns a double where Fortran says REAL.
-bool returns_floats_as_floats(const SharedObject& object) {
-  const float x = 2;
-  const float y = 3;
-  using Dot = float(const void*, const void*, const void*, const void*, const void*);
-  return object.function<Dot>("sdot_")(&one, &x, &one, &y, &one) == 6;
-}
-
-// The first pointer is either the length 0 or the place for the result.
-bool returns_complex_in_registers(const SharedObject& object) {
-  constexpr int64_t canary = 0x5afe;
-  std::array<int64_t, 2> first{0, canary};
-  const std::array<int64_t, 2> zeros{};
-  using Dot = void(void*, const void*, const void*, const void*, const void*, const void*);
-  object.function<Dot>("zdotc_")(&first, &zeros, &zeros, &zeros, &zeros, &zeros);
-  return first[1] == canary;
-}
-
-std::string version_of(const SharedObject& object) {
-  if (auto* describe = object.function<void(char*, int)>("MKL_Get_Version_String")) {
-    std::array<char, 256> text{};
-    describe(text.data(), text.size() - 1);
-    return version_after(text.data(), "Version");
-  }
-  for (const char* name : {"openblas_get_config", "bli_info_get_version_str"}) {
-    if (auto* describe = object.function<const char*()>(name)) return version_after(describe(), "");
-  }
-  if (auto* get = object.function<void(int*, int*, int*)>("flexiblas_get_version")) {
-    std::array<int, 3> parts{};
-    get(&parts[0], &parts[1], &parts[2]);
-    return concat(parts[0], ".", parts[1], ".", parts[2]);
-  }
-  return {};
-}
-
-// libmkl_rt loads the rest of MKL at its first call, and ends the process if it cannot.
 loader::Objection screen(const loader::Contents& contents, const loader::Provider&,
                          const loader::Settings&) {
-  constexpr std::string_view stem = "libmkl_rt";
-  if (!contents.soname().starts_with(stem)) return std::nullopt;
-  const std::string file = loader::real_path(std::string(contents.path()));
-  for (const char* part : {"libmkl_core", "libmkl_intel_lp64", "libmkl_intel_thread"}) {
-    const std::string path = loader::join_path(loader::parent_of(file),
-                                               concat(part, contents.soname().substr(stem.size())));
-    if (auto flaw = loader::Contents::check_dependency(path)) return flaw;
+  auto overrides = read_overrides();
+  if (!overrides) return overrides.rejection();
+  auto schemes = find_schemes(*overrides, [&](auto& name) { return contents.defines(name); });
+  return schemes ? check_mkl_is_whole(contents) : schemes.rejection();
+}
+
+// Routines that vendors know by different names.
+std::string_view other_name(const Routine& routine, std::string& storage) {
+  switch (routine.operation) {
+    case Operation::gemmt: return storage = concat(routine.name, "r");
+    case Operation::gemmtr: return std::string_view(routine.name, sizeof("sgemmt") - 1);
+    case Operation::bgemm: return "gemm_bf16bf16f32";
+    case Operation::gemm_bf16bf16f32: return "sbgemm";
+    default: return {};
   }
-  return std::nullopt;
+}
+
+void look_up(Symbols& symbols, const SharedObject& object, const Scheme& scheme) {
+  for (size_t index = 0; index < std::size(routines); ++index) {
+    const Routine& routine = routines[index];
+    const char* ending = routine.is_complex(routine.result) ? "_sub" : "";
+    std::string storage;
+    for (const std::string_view name : {std::string_view(routine.name), other_name(routine, storage)}) {
+      if (name.empty()) continue;
+      if (scheme.has_fortran && routine.has_fortran_form && !symbols.fortran[index]) {
+        symbols.fortran[index] = object.symbol(scheme.fortran(name).c_str());
+      }
+      if (scheme.has_cblas && !symbols.cblas[index]) {
+        symbols.cblas[index] = object.symbol(scheme.c(concat("cblas_", name, ending)).c_str());
+      }
+    }
+  }
+}
+
+// The provider's function, if the caller can jump straight to it.
+void* native_function(const Backend& backend, Form form, std::string_view provider) {
+  const Symbols& symbols = form.bits == 64 ? backend.wide : backend.narrow;
+  const Routine& routine = routines[form.routine];
+  if (form.language == Language::cblas) {
+    // These return an int where CBLAS says size_t.
+    const bool has_narrow_index = form.bits == 32 && (provider == "atlas" || provider == "blis");
+    return routine.result == Kind::index && has_narrow_index ? nullptr : symbols.cblas[form.routine];
+  }
+  const bool returns_real = routine.result == Kind::scalar || routine.result == Kind::real;
+  const bool is_unlike_gfortran =
+      routine.is_complex(routine.result)
+          ? symbols.convention.returns_complex_by_argument
+          : returns_real && routine.is_single() && symbols.convention.returns_float_as_double;
+  return is_unlike_gfortran ? nullptr : symbols.fortran[form.routine];
+}
+
+Checked<std::unique_ptr<Binding>> bind(Backend& backend, std::string_view provider) {
+  auto kernels = builtin::choose_kernels();
+  if (!kernels) return kernels.rejection();
+  backend.kernels = *kernels;
+  const auto adapters = adapters_for(backend);
+  if (!adapters) {
+    return loader::Rejection{loader::Result::over_limit,
+                             concat("the process has used ", max_backends, " other BLAS libraries"),
+                             "compare fewer in one process"};
+  }
+  auto binding = std::make_unique<Binding>(*adapters);
+  for (size_t index = 0; index < std::size(function_names); ++index) {
+    void* native = index < helper_count ? nullptr : native_function(backend, forms[index - helper_count], provider);
+    binding->serve(index, native ? reinterpret_cast<dispatch::Entry>(native) : binding->entries()[index]);
+  }
+  return binding;
 }
 
 loader::Probed probe(const SharedObject& object, const loader::Contents&,
                      const loader::Provider& provider) {
-  const auto wrong_abi = [](const char* reason, const char* fix) {
-    return loader::Rejection{loader::Result::wrong_abi, reason, fix};
-  };
-  if (!has_32_bit_integers(object.symbol("ddot_"))) {
-    return wrong_abi("it has 64-bit integers", "use the build with 32-bit integers (LP64)");
+  auto overrides = read_overrides();
+  if (!overrides) return overrides.rejection();
+  auto schemes = find_schemes(*overrides, [&](auto& name) { return object.symbol(name.c_str()) != nullptr; });
+  if (!schemes) return schemes.rejection();
+
+  Backend backend;
+  std::vector<std::string> widths;
+  for (Scheme& scheme : *schemes) {
+    // Other vendors' CBLAS calls Fortran by name, and so would reach a BLAS that the program links.
+    const bool is_self_contained = provider.name == "openblas" || provider.name == "mkl";
+    const std::string dgemm = scheme.fortran("dgemm");
+    if (scheme.has_fortran && !is_self_contained && object.bound_symbol(dgemm.c_str()) != object.symbol(dgemm.c_str())) {
+      scheme.has_cblas = false;
+    }
+    if (!widths.empty()) overrides->bits = 64;
+    const Convention convention = probe_convention(object, scheme, *overrides, !provider.markers.empty());
+    if (!widths.empty() && widths.front() == "64") break;
+    Symbols& symbols = convention.bits == 64 ? backend.wide : backend.narrow;
+    symbols.convention = convention;
+    look_up(symbols, object, scheme);
+    widths.push_back(concat(convention.bits));
   }
-  if (!returns_floats_as_floats(object) || !returns_complex_in_registers(object)) {
-    return wrong_abi("its Fortran functions do not return values as gfortran's do",
-                     "for MKL, set MKL_INTERFACE_LAYER=GNU; otherwise use another BLAS");
+
+  auto binding = bind(backend, provider.name);
+  if (!binding) return binding.rejection();
+  const Scheme& first = schemes->front();
+  if (first.has_fortran && widths.front() == "32") {
+    Table& table = (*binding)->table;
+    if (auto* own = object.function<std::remove_pointer_t<decltype(table.xerbla_)>>(first.fortran("xerbla").c_str())) {
+      table.xerbla_ = own;
+    }
   }
-  // The others' CBLAS calls Fortran by name, and so reaches any BLAS that the program links.
-  const bool is_self_contained = provider.name == "openblas" || provider.name == "mkl";
-  if (!is_self_contained && !has_32_bit_integers(object.bound_symbol("ddot_"))) {
-    return wrong_abi("its CBLAS would call the 64-bit BLAS that the program is linked to",
-                     "use OpenBLAS or MKL, which call only themselves");
-  }
-  auto binding = std::make_unique<Binding>();
-  binding->serve_natively(object);
-  binding->version = version_of(object);
-  return {std::move(binding)};
+  (*binding)->details.push_back({"integer_width", join(widths, " and ")});
+  describe_vendor(**binding, object, first);
+  return {std::move(*binding)};
+}
+
+loader::Probed make_builtin() {
+  Backend backend;
+  auto binding = bind(backend, "builtin");
+  if (!binding) return binding.rejection();
+  (*binding)->version = config::version;
+  (*binding)->details = {{"integer_width", "32 and 64"}, {"threading", "none"}, {"kernel", backend.kernels->name}};
+  return {std::move(*binding)};
 }
 
 }  // namespace
 
-constinit const loader::Examiner examiner{.screen = screen, .probe = probe};
+constinit const loader::Examiner examiner{.screen = screen, .probe = probe, .builtin = make_builtin};
 
 }  // namespace latebind::detail::blas

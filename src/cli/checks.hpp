@@ -2,12 +2,14 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 namespace latebind::detail::cli {
 
 struct CheckResult {
   bool passed;
   std::string detail;
+  std::vector<double> figures{};
 };
 
 CheckResult check_nccl();

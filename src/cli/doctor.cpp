@@ -45,6 +45,7 @@ Json to_json(const Examination& examination) {
                {"attempts", Json::array()},
                {"notes", report.notes},
                {"places", Json::array()}};
+  for (const auto& [name, value] : report.details) json[name] = value;
   for (const loader::Attempt& attempt : report.attempts) json["attempts"] += to_json(attempt);
   for (const auto& [path, source] : report.places) {
     json["places"] += Json{{"path", path}, {"source", source}};
@@ -69,7 +70,7 @@ std::string coloured(const std::string& text, const Examination& examination) {
   const bool wants_colour = isatty(STDOUT_FILENO) != 0 && loader::environment("NO_COLOR").empty() &&
                             loader::environment("TERM") != "dumb";
   const char* colour = !examination.is_good()                ? "31"
-                       : examination.report.is_second_choice ? "33"
+                       : examination.report.deserves_warning ? "33"
                                                              : "32";
   return wants_colour ? concat("\033[1;", colour, "m", text, "\033[0m") : text;
 }
@@ -84,9 +85,9 @@ void print_check(const Examination& examination, std::string_view indent) {
 
 void print(const Examination& examination, bool verbose) {
   const loader::Report& report = examination.report;
-  std::cout << coloured(summary(report), examination) << details(report) << '\n';
+  std::cout << coloured(summary(report), examination) << explanation(report) << '\n';
   print_check(examination, "  ");
-  if (!verbose) return;
+  if (!verbose || report.selection.empty()) return;
   print_line("  selection: ", report.selection, " (", report.selection_source, ")");
   print_line("  looked in:");
   for (const auto& [path, source] : report.places) print_line("    ", path, " (", source, ")");
@@ -111,7 +112,9 @@ int run_doctor(const DoctorOptions& options) {
   Json all = Json::object();
   bool is_all_good = true;
   for (const KnownApi& known : apis_named(options.apis)) {
-    const Examination examination = examine(known, options);
+    const auto check = options.check ? known.check : nullptr;
+    loader::Settings settings;
+    const Examination examination = examine(*known.api, settings, check, options.timeout_seconds);
     is_all_good &= examination.is_good();
     Json& json = all[std::string(known.api->catalog().name)] = to_json(examination);
     if (!options.json) print(examination, options.verbose);
@@ -121,7 +124,8 @@ int run_doctor(const DoctorOptions& options) {
     json["copies"] = Json::array();
     if (!options.json) print_line("  copies found: ", candidates.size());
     for (const loader::Candidate& candidate : candidates) {
-      const Examination copy = examine(known, options, candidate);
+      settings.only_candidate = candidate;
+      const Examination copy = examine(*known.api, settings, check, options.timeout_seconds);
       json["copies"] += copy_to_json(copy);
       if (!options.json) print_copy(copy);
     }

@@ -9,16 +9,17 @@
 namespace latebind::detail::loader {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Attempt, path, source, result, reason, fix)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Detail, name, value)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Place, path, source)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, status, usable, provider, version, path, source,
-                                   selection, selection_source, attempts, places, notes,
-                                   is_second_choice)
+                                   selection, selection_source, attempts, places, notes, details,
+                                   deserves_warning)
 
 }  // namespace latebind::detail::loader
 
 namespace latebind::detail::cli {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CheckResult, passed, detail)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CheckResult, passed, detail, figures)
 
 namespace {
 
@@ -40,30 +41,28 @@ json receive(const std::string& bytes) {
   return latest;
 }
 
-void work(const KnownApi& known, bool wants_check, const std::optional<loader::Candidate>& only) {
-  known.api->configure([&](loader::Settings& settings) {
-    settings.only_candidate = only;
+void work(dispatch::Api& api, const loader::Settings& given, const std::function<CheckResult()>& check) {
+  api.configure([&](loader::Settings& settings) {
+    settings = given;
     settings.before_trial = [](const loader::Candidate& candidate) {
       send("trying", loader::Place{candidate.path, candidate.source});
     };
   });
-  const dispatch::Binding* binding = known.api->bind();
+  const dispatch::Binding* binding = api.bind();
   if (binding == nullptr) throw std::bad_alloc();
   send("report", binding->report());
-  if (!wants_check || !binding->report().usable) return;
+  if (!check || !binding->report().usable) return;
   set_log_callback([](latebind_log_level, const char*, void*) {},
                    nullptr);  // The report is enough.
-  send("check", known.check());
+  send("check", check());
 }
 
 }  // namespace
 
-Examination examine(const KnownApi& known, const DoctorOptions& options,
-                    const std::optional<loader::Candidate>& only_candidate) {
-  const auto [output, mishap] =
-      run_in_child([&] { work(known, options.check, only_candidate); }, options.timeout_seconds);
+Examination examine(dispatch::Api& api, const loader::Settings& settings, const std::function<CheckResult()>& check, int timeout_seconds) {
+  const auto [output, mishap] = run_in_child([&] { work(api, settings, check); }, timeout_seconds);
   const json sent = receive(output);
-  const loader::Catalog& catalog = known.api->catalog();
+  const loader::Catalog& catalog = api.catalog();
 
   Examination examination{{.title = catalog.title}, {}};
   if (!sent.contains("report")) {

@@ -1,10 +1,10 @@
 // Runs a search, and perhaps a check, in a child process.
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "cli/apis.hpp"
-#include "cli/doctor.hpp"
 
 namespace latebind::detail::cli {
 
@@ -16,7 +16,8 @@ struct Examination {
   [[nodiscard]] bool is_good() const { return report.usable && (!check || check->passed); }
 };
 
-Examination examine(const KnownApi& known, const DoctorOptions& options,
-                    const std::optional<loader::Candidate>& only_candidate = {});
+// `check` may be empty.
+Examination examine(dispatch::Api& api, const loader::Settings& settings,
+                    const std::function<CheckResult()>& check, int timeout_seconds);
 
 }  // namespace latebind::detail::cli

@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "cli/apis.hpp"
+#include "cli/bench.hpp"
 #include "cli/doctor.hpp"
 #include "cli/prefix.hpp"
 #include "config.hpp"
@@ -42,12 +43,20 @@ int run(int argc, char** argv) {
   auto* prefix = app.add_subcommand("prefix", "Print an API's drop-in prefix, or the stub folder");
   prefix->add_option("name", name)->required()->transform(CLI::IsMember(names, CLI::ignore_case));
 
+  cli::BenchOptions bench_options;
+  auto* bench = app.add_subcommand("bench", "Time gemm on every BLAS that is found");
+  bench->add_option("api", name)->required()->transform(CLI::IsMember({"blas"}, CLI::ignore_case));
+  bench->add_option("--size", bench_options.size, "The order of the matrices")->check(CLI::Range(1, 16384))->capture_default_str();
+  bench->add_option("--threads", bench_options.threads, "By default, each provider's own choice")->check(CLI::Range(1, 4096));
+  bench->add_option("--timeout", bench_options.timeout_seconds, "Seconds to allow each library")->check(CLI::Range(1, 86400))->capture_default_str();
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : exit_misuse;
   }
   if (*doctor) return cli::run_doctor(options);
+  if (*bench) return cli::run_blas_bench(bench_options);
   if (*prefix) return cli::print_prefix(name);
   std::cerr << app.help();
   return exit_misuse;

@@ -91,8 +91,10 @@ bool ensure_context(const Table& cuda) {
 
 loader::Objection check_driver_is_present() {
   const loader::Report& report = driver().report();
-  if (report.usable) return std::nullopt;
   const loader::Attempt& first = report.attempts.front();
+  // NCCL asks for the driver by soname, and so gets a stub that the process has already loaded.
+  const bool is_stub_loaded = first.result == Result::link_stub && first.source == "already loaded";
+  if (report.usable && !is_stub_loaded) return std::nullopt;
   const std::string cause =
       first.path == "auto" ? "libcuda.so.1 was not found" : concat(first.path, ": ", first.reason);
   return Rejection{Result::no_driver, concat("there is no CUDA driver (", cause, ")"),

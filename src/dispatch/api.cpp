@@ -1,25 +1,17 @@
 #include "dispatch/api.hpp"
 
-#include <cerrno>
+#include <algorithm>
 
 #include "loader/search.hpp"
 #include "loader/text.hpp"
+#include "loader/undisturbed.hpp"
 
 namespace latebind::detail::dispatch {
 namespace {
 
-constexpr const char* no_memory = "latebind ran out of memory";
+constexpr const char* no_memory = "latebind ran out of memory or file descriptors";
 constexpr latebind_report no_memory_report = {
-    LATEBIND_UNAVAILABLE, 0, "", "", "", "", no_memory, no_memory, 0, nullptr};
-
-// A later call through the same function leaves errno alone, and so must the first.
-class ErrnoKeeper {
- public:
-  ~ErrnoKeeper() { errno = value_; }
-
- private:
-  int value_ = errno;
-};
+    LATEBIND_UNAVAILABLE, 0, "", "", "", "", no_memory, no_memory, 0, nullptr, 0, nullptr};
 
 bool is_bound_to_provider(const Binding* binding) {
   return binding != nullptr && binding->report().status != loader::Status::unavailable;
@@ -48,13 +40,11 @@ bool Api::is_up_to_date(const Binding* binding) const {
   return is_bound_to_provider(binding) || (binding && binding->settings_ == settings_.get());
 }
 
-std::unique_ptr<Binding> Api::search() const {
-  const loader::Settings* settings = settings_.get();
-  auto [report, accepted] = loader::search(catalog(), settings ? *settings : loader::Settings{});
+std::unique_ptr<Binding> Api::search(const loader::Settings& settings) const {
+  auto [report, accepted] = loader::search(catalog(), settings);
   auto binding = accepted ? std::unique_ptr<Binding>(static_cast<Binding*>(accepted.release()))
                           : definition_.make_unserved();
   binding->view_.assign(std::move(report));
-  binding->settings_ = settings;
   return binding;
 }
 
@@ -63,9 +53,11 @@ std::unique_ptr<Binding> Api::search() const {
 const Binding* Api::bind() noexcept {
   const Binding* seen = binding_.load(std::memory_order_acquire);
   if (is_up_to_date(seen)) return seen;
-  const ErrnoKeeper errno_keeper;
+  const Undisturbed undisturbed;
   try {
-    auto own = search();
+    const loader::Settings* settings = settings_.get();
+    auto own = search(settings != nullptr ? *settings : loader::Settings{});
+    own->settings_ = settings;
     do {
       if (is_up_to_date(seen)) return seen;
       own->previous_ = seen;
@@ -83,18 +75,50 @@ const Binding* Api::use() noexcept {
     return binding;
   }
   // With no provider the slots keep coming here, so that new settings can still take effect.
-  if (is_bound_to_provider(binding) && definition_.slots != nullptr) {
-    auto* slots = static_cast<Entry*>(definition_.slots);
-    for (size_t index = 0; index < names().size(); ++index) {
-      __atomic_store_n(&slots[index], binding->entries()[index], __ATOMIC_RELEASE);
-    }
-  }
-  const ErrnoKeeper errno_keeper;
+  if (is_bound_to_provider(binding)) fill_slots();
+  const Undisturbed undisturbed;
   warn_of_bad_log_setting();
-  if (binding->report().usable && binding->report().is_second_choice) {
+  if (binding->report().usable && binding->report().deserves_warning) {
     log(Level::warn, binding->c_report().text);
   }
   return binding;
+}
+
+// Another thread may switch meanwhile, so whoever writes last looks again.
+void Api::fill_slots() const {
+  auto* slots = static_cast<Entry*>(definition_.slots);
+  for (const Binding* written = nullptr; slots != nullptr && written != binding_.load();) {
+    written = binding_.load();
+    for (size_t index = 0; index < names().size(); ++index) {
+      __atomic_store_n(&slots[index], written->entries()[index], __ATOMIC_RELEASE);
+    }
+    // A read-modify-write, so that these stores come before the next look.
+    fills_.fetch_add(1);
+  }
+}
+
+loader::Checked<const Binding*> Api::open(std::string_view selection) {
+  if (const auto* kept = kept_.get()) {
+    for (const auto& [known, binding] : *kept) {
+      if (known == selection && !known.empty()) return binding;
+    }
+  }
+  const Undisturbed undisturbed;
+  loader::Settings settings = settings_.get() != nullptr ? *settings_.get() : loader::Settings{};
+  settings.exact_selection = selection;
+  auto binding = search(settings);
+  if (!binding->report().usable) return loader::Rejection{loader::Result::not_found, binding->c_report().text};
+  kept_.update([&](auto& kept) { kept.emplace_back(selection, binding.get()); });
+  return binding.release();
+}
+
+void Api::switch_to(const Binding& binding) {
+  const Binding* old = binding_.exchange(&binding);
+  fill_slots();
+  use();
+  if (old != nullptr && std::ranges::count(*kept_.get(), old, [](auto& entry) { return entry.second; }) == 0) {
+    kept_.update([&](auto& kept) { kept.emplace_back("", old); });
+  }
 }
 
 const latebind_report& Api::report() noexcept {

@@ -30,7 +30,7 @@ class Api : public latebind_api {
   [[nodiscard]] const loader::Catalog& catalog() const { return definition_.catalog; }
   [[nodiscard]] FunctionNames names() const { return definition_.names; }
 
-  // Searches, unless that is done, and warns of nothing. Null only when memory ran out.
+  // Searches, unless that is done, and warns of nothing. Null, for now, if memory or files ran out.
   const Binding* bind() noexcept;
 
   // Binds for calls: gives the report's warning, once, and points the slots at the provider.
@@ -51,6 +51,13 @@ class Api : public latebind_api {
   const char* refuse(size_t index, Level level, std::string_view first_version = {},
                      std::string_view preface = {}) noexcept;
 
+  // A usable binding for exactly this selection, beside the current one. The rejection's reason is
+  // the report.
+  loader::Checked<const Binding*> open(std::string_view selection);
+
+  // Calls in flight finish on the old binding, which stays valid.
+  void switch_to(const Binding& binding);
+
   // False once a provider is loaded.
   template <class Change>
   bool configure(const Change& change) {
@@ -62,11 +69,15 @@ class Api : public latebind_api {
  private:
   [[nodiscard]] bool has_provider() const;
   [[nodiscard]] bool is_up_to_date(const Binding* binding) const;
-  [[nodiscard]] std::unique_ptr<Binding> search() const;
+  [[nodiscard]] std::unique_ptr<Binding> search(const loader::Settings& settings) const;
+  void fill_slots() const;
 
   Definition definition_;
   std::atomic<const Binding*> binding_ = nullptr;
+  mutable std::atomic<size_t> fills_ = 0;
   Published<loader::Settings> settings_;
+  // Every binding that was opened, under its selection, or switched away from.
+  Published<std::vector<std::pair<std::string, const Binding*>>> kept_;
 };
 
 // The behaviour of every slot until the API is bound to a provider.

@@ -1,43 +1,20 @@
 // The functions of latebind.h that serve every API alike.
 #include <algorithm>
-#include <array>
 
 #include "dispatch/api.hpp"
+#include "dispatch/errors.hpp"
 #include "dispatch/failure.hpp"
 #include "loader/paths.hpp"
 #include "loader/selection.hpp"
 #include "loader/text.hpp"
 
 using namespace latebind::detail;
-using dispatch::Api;
+using namespace latebind::detail::dispatch;
 using loader::Settings;
 
 namespace {
 
-// Plain data, because a thread_local with a destructor is gone before static destructors run.
-constinit thread_local const char* last_error = "";
-constinit thread_local std::array<char, 512> last_error_storage{};
-
 Api& unwrap(latebind_api* api) { return *static_cast<Api*>(api); }
-
-latebind_error error(latebind_error code, std::string_view text) noexcept {
-  auto& storage = last_error_storage;
-  storage[text.copy(storage.data(), storage.size() - 1)] = '\0';
-  last_error = storage.data();
-  return code;
-}
-
-latebind_error bad_argument(std::string_view text) {
-  return error(LATEBIND_ERROR_BAD_ARGUMENT, printable(text));
-}
-
-latebind_error guarded(const auto& action) noexcept {
-  try {
-    return action();
-  } catch (const std::exception&) {
-    return error(LATEBIND_ERROR_NO_MEMORY, "latebind ran out of memory");
-  }
-}
 
 // `complain` says what is wrong with the value, if anything; `change` stores it.
 latebind_error configure(latebind_api* handle, const char* value, const auto& complain,
@@ -65,18 +42,25 @@ int latebind_has_function(latebind_api* api, const char* function) {
 
 const latebind_report* latebind_get_report(latebind_api* api) {
   static constexpr latebind_report no_api = {
-      LATEBIND_UNAVAILABLE, 0, "", "", "", "", "no such API", "no such API", 0, nullptr};
+      LATEBIND_UNAVAILABLE, 0, "", "", "", "", "no such API", "no such API", 0, nullptr, 0, nullptr};
   return api != nullptr ? &unwrap(api).report() : &no_api;
 }
 
-const char* latebind_last_error() { return last_error; }
+const char* latebind_report_detail(const latebind_report* report, const char* name) {
+  if (report == nullptr || name == nullptr) return "";
+  for (const latebind_detail& detail : std::span(report->details, report->detail_count)) {
+    if (std::string_view(name) == detail.name) return detail.value;
+  }
+  return "";
+}
+
+const char* latebind_last_error() { return last_error(); }
 
 latebind_error latebind_load(latebind_api* api) {
   if (api != nullptr) unwrap(api).use();
   const latebind_report* report = latebind_get_report(api);
   if (report->usable != 0) return LATEBIND_OK;
-  last_error = report->text;
-  return LATEBIND_ERROR_UNAVAILABLE;
+  return lasting_error(LATEBIND_ERROR_UNAVAILABLE, report->text);
 }
 
 latebind_error latebind_set_selection(latebind_api* api, const char* list) {

@@ -25,6 +25,7 @@ class ReportView {
   std::string summary_, text_;
   std::vector<latebind_attempt> attempts_;
   std::vector<const latebind_attempt*> attempt_pointers_;
+  std::vector<latebind_detail> details_;
   latebind_report c_report_{};
 };
 

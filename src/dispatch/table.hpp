@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <span>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 
 namespace latebind::detail::dispatch {
@@ -26,6 +27,13 @@ constexpr size_t find_function(FunctionNames names, std::string_view name) {
   return index;
 }
 
+// Keeps the compiler from making a table into data, which every program would relocate at its start.
+template <class Pointer>
+[[gnu::always_inline]] inline Pointer opaque(Pointer pointer) {
+  asm volatile("" : "+r"(pointer));
+  return pointer;
+}
+
 // Converts to a member of any signature, as `Behaviour::call<index, Result, Arguments...>`.
 template <class Behaviour, size_t index>
 struct AnyMember {
@@ -33,8 +41,9 @@ struct AnyMember {
   using Pointer = Result (*)(Arguments...);
 
   template <class Result, class... Arguments>
-  constexpr operator Pointer<Result, Arguments...>() const {
-    return &Behaviour::template call<index, Result, Arguments...>;
+  [[gnu::always_inline]] constexpr operator Pointer<Result, Arguments...>() const {
+    const auto function = &Behaviour::template call<index, Result, Arguments...>;
+    return std::is_constant_evaluated() ? function : opaque(function);
   }
 };
 

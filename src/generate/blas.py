@@ -1,8 +1,8 @@
-"""Expands each BLAS routine into its precisions, in Fortran and in CBLAS form."""
+"""Expands each BLAS routine into its precisions and its four forms."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from description import Function, Parameter, read_functions
@@ -12,31 +12,45 @@ OPTIONS = ("layout", "transpose", "uplo", "diag", "side")
 
 
 @dataclass(frozen=True)
-class Precision:
+class Routine:
+    """One line of the description in one precision."""
+
+    described: Function
+    name: str
+    operation: str
     real: str
     is_complex: bool
 
-    @staticmethod
-    def of(prefix: str) -> "Precision":
-        """`s` is float and `z` complex double; so are mixed prefixes such as `dz` and `dc`."""
-        real = "float" if prefix[0] in "sc" else "double"
-        return Precision(real, any(letter in "cz" for letter in prefix[:2]))
+    @property
+    def has_fortran(self) -> bool:
+        return not self.described.heading.endswith("CBLAS only")
 
-    def spell(self, described: str) -> str:
-        element = "void" if self.is_complex else self.real
-        return re.sub(r"\bR\b", self.real, re.sub(r"\bT\b", element, described))
+    @property
+    def returns_complex(self) -> bool:
+        return self.described.result == "T" and self.is_complex
+
+    def spell(self, described: str, bits: int) -> str:
+        types = {
+            "T": "void" if self.is_complex else self.real,
+            "R": self.real,
+            "int": "int" if bits == 32 else "int64_t",
+        }
+        return re.sub(r"\w+", lambda word: types.get(word[0], word[0]), described)
 
 
-def precisions(routine: Function) -> Iterator[tuple[Function, Precision]]:
-    before, prefixes, after = re.split("[{}]", routine.name)
+def expand(described: Function) -> Iterator[Routine]:
+    """`s` is float and `z` complex double; so are mixed prefixes such as `dz` and `dc`."""
+    before, prefixes, operation = re.split("[{}]", described.name)
     for prefix in prefixes.split(","):
-        yield replace(routine, name=before + prefix + after), Precision.of(prefix)
+        real = "double" if prefix.startswith(("d", "z")) else "float"
+        is_complex = any(letter in "cz" for letter in prefix)
+        yield Routine(described, before + prefix + operation, operation, real, is_complex)
 
 
-def fortran(routine: Function, precision: Precision) -> Function:
+def fortran(routine: Routine, bits: int) -> Function:
     """Everything goes by reference, and options are characters with a hidden length."""
     parameters, lengths = [], []
-    for each in routine.parameters:
+    for each in routine.described.parameters:
         if each.type == "layout":
             continue
         if each.type in OPTIONS:
@@ -44,41 +58,75 @@ def fortran(routine: Function, precision: Precision) -> Function:
             lengths.append(Parameter("size_t", f"{each.name}_length"))
         else:
             pointer = each.type if each.type.endswith("*") else f"const {each.type}*"
-            parameters.append(Parameter(precision.spell(pointer), each.name))
-    if routine.result == "T" and precision.is_complex:
-        result = f"latebind_complex_{precision.real}"
-    else:
-        result = precision.spell(routine.result).replace("index", "int")
-    return Function(result, f"{routine.name}_", (*parameters, *lengths))
+            parameters.append(Parameter(routine.spell(pointer, bits), each.name))
+    result = routine.spell(routine.described.result.replace("index", "int"), bits)
+    if routine.returns_complex:
+        result = f"latebind_complex_{routine.real}"
+    return Function(result, routine.name + ("_" if bits == 32 else "_64_"), (*parameters, *lengths))
 
 
-def cblas(routine: Function, precision: Precision, *, enumerations: bool) -> Function:
+def cblas(routine: Routine, bits: int, *, enumerations: bool = False) -> Function:
     """Complex scalars go by pointer, and a complex result through a last parameter."""
 
     def spell(described: str) -> str:
-        if described in OPTIONS:
-            return f"CBLAS_{described.upper()}" if enumerations else "int"
-        if described == "T" and precision.is_complex:
+        if described == "T" and routine.is_complex:
             return "const void*"
-        return precision.spell(described).replace("index", "size_t")
-
-    parameters = tuple(Parameter(spell(each.type), each.name) for each in routine.parameters)
-    if routine.result == "T" and precision.is_complex:
-        return Function(
-            "void", f"cblas_{routine.name}_sub", (*parameters, Parameter("void*", "result"))
+        return re.sub(
+            "|".join(OPTIONS),
+            lambda option: f"CBLAS_{option[0].upper()}" if enumerations else "int",
+            routine.spell(described, bits).replace("index", "size_t"),
         )
-    return Function(spell(routine.result), f"cblas_{routine.name}", parameters)
+
+    parameters = [Parameter(spell(each.type), each.name) for each in routine.described.parameters]
+    result, name = spell(routine.described.result), f"cblas_{routine.name}"
+    if routine.returns_complex:
+        parameters.append(Parameter("void*", "result"))
+        result, name = "void", f"{name}_sub"
+    return Function(result, name + ("" if bits == 32 else "_64"), tuple(parameters))
+
+
+def routine_row(routine: Routine) -> str:
+    """An initialiser of `Routine` in blas/call.hpp."""
+
+    def kind(described: str) -> str:
+        plain = {"int": "integer", "T": "scalar", "R": "real", "void": "none", "double": "real64"}
+        return "Kind::" + ("pointer" if "*" in described else plain.get(described, described))
+
+    parameters = ", ".join(
+        f"{{{kind(each.type)}, offsetof(Call, {each.bracketed or each.name})}}"
+        for each in routine.described.parameters
+    )
+    precision = ("complex_" if routine.is_complex else "real_") + routine.real
+    return (
+        f'{{"{routine.name}", Operation::{routine.operation}, Precision::{precision}, '
+        f"{kind(routine.described.result)}, {str(routine.has_fortran).lower()}, {{{parameters}}}}},"
+    )
 
 
 def describe(root: Path) -> Interface:
+    described = read_functions(root / "src/blas/functions.txt")
+    helpers = [each for each in described if each.heading == "helpers"]
+    routines = [routine for each in described if each not in helpers for routine in expand(each)]
     # A hidden forwarder would hide the program's own xerbla_ from the provider.
-    interface = Interface("blas", [], set_apart=frozenset({"xerbla_"}))
-    for described in read_functions(root / "src/blas/functions.txt"):
-        if described.heading == "helpers":
-            interface.functions.append(described)
-            continue
-        for routine, precision in precisions(described):
-            interface.functions.append(fortran(routine, precision))
-            interface.functions.append(cblas(routine, precision, enumerations=False))
-            interface.prototypes.append(cblas(routine, precision, enumerations=True))
+    interface = Interface("blas", [*helpers], set_apart=frozenset({"xerbla_"}))
+
+    forms = []
+    for index, routine in enumerate(routines):
+        for bits in (32, 64):
+            if routine.has_fortran:
+                interface.functions.append(fortran(routine, bits))
+                forms.append(f"{{{index}, Language::fortran, {bits}}},")
+            interface.functions.append(cblas(routine, bits))
+            interface.prototypes.append(cblas(routine, bits, enumerations=True))
+            forms.append(f"{{{index}, Language::cblas, {bits}}},")
+
+    interface.extras = {
+        "blas_operations.inc": [f"{o}," for o in dict.fromkeys(r.operation for r in routines)],
+        "blas_routines.inc": [routine_row(routine) for routine in routines],
+        "blas_forms.inc": forms,
+        "blas_cblas_calls.inc": [
+            f"case {index}: return invoke(&Table::{cblas(routine, 64).name}, function, words);"
+            for index, routine in enumerate(routines)
+        ],
+    }
     return interface

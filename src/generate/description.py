@@ -10,7 +10,8 @@ from pathlib import Path
 class Parameter:
     type: str
     name: str
-    length: str = ""
+    # What follows the name in brackets; each API gives it a meaning.
+    bracketed: str = ""
 
 
 @dataclass(frozen=True)

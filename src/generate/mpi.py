@@ -40,7 +40,7 @@ def translations(functions: list[Function]) -> Iterator[str]:
     def translated(parameter: Parameter) -> str:
         if parameter.type not in KINDS:
             return parameter.name
-        inputs = ", ".join(filter(None, ("provider", parameter.name, parameter.length)))
+        inputs = ", ".join(filter(None, ("provider", parameter.name, parameter.bracketed)))
         return f"{parameter.type}<Abi>({inputs})"
 
     for function in functions:

@@ -39,7 +39,8 @@ class Accepted {
   std::string version;
   // Why it cannot work here although it is sound. It is kept if no later item can serve.
   Objection unusable;
-  std::vector<std::string> notes;
+  std::vector<Detail> details;
+  std::vector<std::string> warnings;
 };
 
 using Probed = Checked<std::unique_ptr<Accepted>>;
@@ -55,6 +56,8 @@ struct Candidate {
 // What the application asked for through the API.
 struct Settings {
   std::string selection;
+  // Outranks even the variable.
+  std::optional<std::string> exact_selection;
   std::vector<std::string> folders;
   std::string minimum_version;
   std::vector<std::string> required_functions;
@@ -71,6 +74,8 @@ struct Examiner {
   Objection (*screen)(const Contents&, const Provider&, const Settings&) = nullptr;
   // Calls the loaded candidate to learn what it is, and fills a table from it.
   Probed (*probe)(const SharedObject&, const Contents&, const Provider&) = nullptr;
+  // The fallback inside liblatebind.
+  Probed (*builtin)() = nullptr;
   // Install prefixes that outrank every other place.
   std::vector<Place> (*first_prefixes)() = nullptr;
 };
@@ -91,5 +96,6 @@ struct Catalog {
 
 // Why `version` does not do for the application, if it does not.
 Objection check_version(std::string_view version, std::string_view minimum);
+Objection check_requirements(const Accepted& accepted, const Settings& settings);
 
 }  // namespace latebind::detail::loader

@@ -20,18 +20,18 @@ std::vector<std::string> dependency_paths(const std::string& name,
   if (contains(name, "/")) return {name};
   std::vector<std::string> paths;
   const auto add = [&](const std::vector<std::string>& folders) {
-    for (const std::string& folder : folders) paths.push_back(join_path(folder, name));
+    for (const std::string& folder : folders) {
+      for (const std::string& variant : expand(folder, "glibc-hwcaps/*")) paths.push_back(join_path(variant, name));
+      paths.push_back(join_path(folder, name));
+    }
   };
-  if (runpath.empty()) {
-    add(rpath);
-    add(run_path_folders(host.objects().front().link.rpath, ""));
-  }
-  add(host.library_path());
+  if (runpath.empty()) add(rpath);
+  add(host.linker_path());
   add(runpath);
   if (host.cache()) {
     std::ranges::move(host.cache()->paths_of(name), std::back_inserter(paths));
   }
-  add(default_folders());
+  for (const std::string& folder : default_folders()) paths.push_back(join_path(folder, name));
   return paths;
 }
 
@@ -89,6 +89,8 @@ Objection Contents::add_dependency(const std::string& name, size_t dependant, Ho
   for (const std::string& path : dependency_paths(name, parent.rpath_folders, runpath, host)) {
     if (faccessat(AT_FDCWD, path.c_str(), R_OK, AT_EACCESS) != 0) continue;
     auto file = read(path);
+    // Only the dynamic linker knows which variant suits the processor, so all must be sound.
+    if (file && contains(path, "/glibc-hwcaps/")) continue;
     if (file) {
       auto& folders = file->rpath_folders;
       folders.insert(folders.end(), parent.rpath_folders.begin(), parent.rpath_folders.end());
@@ -108,7 +110,8 @@ Objection Contents::check_dependency(const std::string& path) {
 
 Contents Contents::of_loaded(const std::string& path) {
   Contents contents;
-  if (auto file = read(path)) contents.files_.push_back(std::move(*file));
+  auto file = read(path);
+  if (file && is_mapped(path)) contents.files_.push_back(std::move(*file));
   contents.complete_with_loaded(path);
   return contents;
 }
@@ -143,9 +146,9 @@ std::string_view Contents::soname() const {
   return files_.empty() ? std::string_view{} : files_.front().image.link().soname;
 }
 
-bool Contents::leads_to_latebind(std::string_view required_symbol) const {
+bool Contents::leads_to_latebind() const {
   constexpr std::string_view prefix = "latebind_";
-  if (!defines(required_symbol) && defines(concat(prefix, required_symbol))) return true;
+  if (soname().starts_with("liblatebind.so")) return true;
   const auto is_latebind = [](auto& name) { return name.starts_with("liblatebind.so"); };
   return std::ranges::any_of(files_, [&](const Part& file) {
     if (std::ranges::none_of(file.image.link().needed, is_latebind)) return false;

@@ -20,7 +20,7 @@ class Contents {
   // The same check, of a file that a library will load by itself.
   static Objection check_dependency(const std::string& path);
 
-  // Of a library that is in the process already. Its file may be gone.
+  // Of a library that is in the process already. Its file may be gone, or replaced.
   static Contents of_loaded(const std::string& path);
 
   // Whether every dependency was found. If not, only dlopen can tell what the library offers.
@@ -38,7 +38,7 @@ class Contents {
   [[nodiscard]] std::string_view soname() const;
 
   // Whether the file is latebind, or passes a function of its own on to latebind's.
-  [[nodiscard]] bool leads_to_latebind(std::string_view required_symbol) const;
+  [[nodiscard]] bool leads_to_latebind() const;
 
  private:
   struct Part {

@@ -15,6 +15,7 @@ namespace {
 
 static_assert(sizeof(void*) == 8, "latebind supports 64-bit Linux");
 
+constexpr const char* fetch_again = "the copy or download was cut short: fetch it again";
 constexpr const char* reinstall = "reinstall the library, or copy it again";
 
 Rejection describe_other_file(Bytes bytes) {
@@ -81,7 +82,7 @@ Objection check_architecture(const Elf64_Ehdr& header) {
 Rejection truncated(uint64_t size, uint64_t expected) {
   return {Result::truncated,
           concat("the file has ", size, " bytes, and its headers describe at least ", expected),
-          "the copy or download was cut short: fetch it again"};
+          fetch_again};
 }
 
 uint64_t end_of(uint64_t offset, uint64_t size) {
@@ -123,6 +124,11 @@ Checked<std::vector<Elf64_Phdr>> read_segments(Bytes bytes) {
     expected = std::max(expected, end_of(segment.p_offset, segment.p_filesz));
   }
   if (bytes.size() < expected) return truncated(bytes.size(), expected);
+  // The section table comes last, and its last entry has a type.
+  const auto last = bytes.from(header->e_shoff).element<Elf64_Shdr>(header->e_shnum - 1);
+  if (header->e_shnum > 1 && last && last->sh_type == SHT_NULL && last->sh_offset == 0) {
+    return Rejection{Result::truncated, concat("the file has all ", bytes.size(), " bytes, but its end is blank"), fetch_again};
+  }
   return segments;
 }
 

@@ -15,6 +15,7 @@ namespace latebind::detail::loader {
 namespace {
 
 Rejection explain(int error, const std::string& path) {
+  throw_if_shortage(error);
   if (error == ELOOP) {
     return {Result::unreadable, "it is a loop of symbolic links", "remove or repair the link"};
   }

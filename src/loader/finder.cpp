@@ -29,7 +29,7 @@ void Finder::search_everywhere(const Settings& settings) {
   if (first_prefixes != nullptr && in(under_prefixes(first_prefixes()))) return;
   if (in_process()) return;
   if (in(application_places(settings))) return;
-  if (in(variable_places)) return;
+  if (in([&](auto& provider) { return noting_absent(variable_places(provider)); })) return;
   if (in(run_path_places(host_))) return;
   const Places sites = site_packages(host_);
   if (in([&](const Provider& provider) { return environment_places(provider, sites); })) return;
@@ -56,12 +56,20 @@ std::vector<std::string_view> Finder::sonames() const {
   return names;
 }
 
+Places Finder::noting_absent(Places places) {
+  for (const Place& place : places) {
+    if (listings_.contains(place.path) || is_folder(place.path)) continue;
+    report_.notes.push_back(concat(place.source, " names ", place.path, ", which is not a folder"));
+  }
+  return places;
+}
+
 bool Finder::in_process() {
   for (const auto soname : sonames()) {
     for (const LoadedObject& object : host_.objects()) {
       std::string_view name = object.link.soname;
       if (name.empty()) name = file_name(object.path);
-      if (match(name, soname) > loosest_match_) continue;
+      if (match(name, soname) > loosest_match_ || Host::is_own_load(object.path)) continue;
       if (offer({object.path, "already loaded", true, false})) return true;
     }
   }

@@ -43,6 +43,7 @@ class Finder {
   bool in(const Places& places, const Wanted& wanted);
   bool offer(const Candidate& candidate);
 
+  Places noting_absent(Places places);
   const std::vector<std::string>& library_files(const Place& place);
 
   const Catalog& catalog_;

@@ -2,9 +2,26 @@
 
 #include <algorithm>
 
+#include "loader/published.hpp"
+#include "loader/shared_object.hpp"
 #include "loader/text.hpp"
 
 namespace latebind::detail::loader {
+
+namespace {
+
+constinit Published<std::vector<std::string>> own_loads;
+
+}  // namespace
+
+void Host::note_own_loads(const std::vector<std::string>& paths) {
+  if (std::ranges::all_of(paths, is_own_load)) return;
+  own_loads.update([&](auto& known) { known.insert(known.end(), paths.begin(), paths.end()); });
+}
+
+bool Host::is_own_load(const std::string& path) {
+  return own_loads.get() != nullptr && std::ranges::count(*own_loads.get(), path) > 0;
+}
 
 Host::Host() : objects_(loaded_objects()) {
   std::string list = environment("LD_LIBRARY_PATH");
@@ -24,6 +41,17 @@ const LoadedObject* Host::find_loaded(std::string_view soname) const {
     return object.link.soname == soname || object.path == soname;
   });
   return found == objects_.end() ? nullptr : &*found;
+}
+
+const std::vector<std::string>& Host::linker_path() {
+  if (linker_path_) return *linker_path_;
+  // The C library has no run path of its own to add.
+  const LoadedObject* c_library = find_loaded("libc.so.6");
+  const auto object = c_library != nullptr ? SharedObject::if_loaded(c_library->path) : std::nullopt;
+  auto& folders = linker_path_.emplace(object ? object->search_folders() : library_path_);
+  const auto defaults = default_folders();
+  while (!folders.empty() && std::ranges::count(defaults, folders.back()) > 0) folders.pop_back();
+  return folders;
 }
 
 Checked<LdCache>& Host::cache() {

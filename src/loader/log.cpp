@@ -16,6 +16,7 @@
 #include "loader/process.hpp"
 #include "loader/published.hpp"
 #include "loader/text.hpp"
+#include "loader/undisturbed.hpp"
 
 namespace latebind::detail {
 namespace {
@@ -56,6 +57,7 @@ std::optional<spdlog::level::level_enum> chosen_level() {
 // Messages are rare, so each gets a logger of its own. Nothing is then shared between threads,
 // locked during the host's callback, or destroyed at exit.
 void write(Level level, std::string_view message) {
+  const Undisturbed undisturbed;
   spdlog::sink_ptr sink;
   if (const Callback* callback = host_callback.get(); callback && callback->function) {
     sink = std::make_shared<CallbackSink>(*callback);

@@ -58,7 +58,10 @@ std::vector<std::string> list_folder(const std::string& folder,
                                      const std::function<bool(std::string_view)>& wanted) {
   std::vector<std::string> names;
   std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(folder.c_str()), closedir);
-  if (!listing) return names;
+  if (!listing) {
+    throw_if_shortage(errno);
+    return names;
+  }
   size_t count = 0;
   while (const dirent* entry = readdir(listing.get())) {
     if (++count > limits::folder_entries) break;
@@ -85,6 +88,10 @@ std::vector<std::string> expand(const std::string& folder, std::string_view patt
     paths = std::move(deeper);
   }
   return paths;
+}
+
+void throw_if_shortage(int error_number) {
+  if (error_number == EMFILE || error_number == ENFILE || error_number == ENOMEM) throw std::bad_alloc();
 }
 
 std::string error_text(int error_number) { return std::generic_category().message(error_number); }

@@ -28,6 +28,9 @@ std::vector<std::string> list_folder(const std::string& folder,
 // literally.
 std::vector<std::string> expand(const std::string& folder, std::string_view pattern);
 
+// A shortage says nothing about a file, so the search is abandoned and nothing is remembered.
+void throw_if_shortage(int error_number);
+
 std::string error_text(int error_number);
 
 }  // namespace latebind::detail::loader

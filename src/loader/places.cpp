@@ -14,7 +14,7 @@ void add(Places& places, const std::vector<std::string>& folders, std::string_vi
 }
 
 // A variable holds one prefix or several. One that names a program, as MPICC does, stands for that
-// program's prefix.
+// program's prefix, and one that names the library for its folder.
 void add_variable(Places& prefixes, std::string_view variable) {
   const std::string value = environment(variable);
   for (const auto entry : split(value, ':')) {
@@ -22,6 +22,8 @@ void add_variable(Places& prefixes, std::string_view variable) {
     std::string prefix = absolute_path(trim(entry));
     if (file_name(parent_of(prefix)) == "bin" && !is_folder(prefix)) {
       prefix = std::string(parent_of(parent_of(prefix)));
+    } else if (contains(file_name(prefix), ".so") && !is_folder(prefix)) {
+      prefix = std::string(parent_of(prefix));
     }
     prefixes.push_back({prefix, std::string(variable)});
   }

@@ -12,6 +12,7 @@
 
 #include "config.hpp"
 #include "loader/paths.hpp"
+#include "loader/shared_object.hpp"
 #include "loader/text.hpp"
 
 namespace latebind::detail::loader {
@@ -19,7 +20,7 @@ namespace {
 
 // Not strlen. TSan cannot see the dynamic linker's lock, so it excuses reads of an object's name,
 // but not of the byte that ends it.
-[[gnu::no_sanitize("thread")]] size_t length_of(const volatile char* name) {
+__attribute__((no_sanitize("thread"))) size_t length_of(const volatile char* name) {
   size_t length = 0;
   while (name[length] != '\0') ++length;
   return length;
@@ -38,15 +39,30 @@ LoadedObject describe(const dl_phdr_info& info) {
   return object;
 }
 
+// For the files of /proc, which have no size.
+std::string read_text(const std::string& path) {
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "re"), std::fclose);
+  std::string text;
+  std::array<char, 4096> block{};
+  while (const size_t size = file ? std::fread(block.data(), 1, block.size(), file.get()) : 0) {
+    text.append(block.data(), size);
+  }
+  return text;
+}
+
 int parent_of_process(int process) {
-  const std::unique_ptr<FILE, int (*)(FILE*)> file(
-      std::fopen(concat("/proc/", process, "/stat").c_str(), "re"), std::fclose);
-  std::array<char, 256> bytes{};
-  const std::string_view line(bytes.data(),
-                              file ? std::fread(bytes.data(), 1, bytes.size(), file.get()) : 0);
   // "id (name) state parent ...", where the name may hold anything.
-  const auto fields = words(line.substr(line.rfind(')') + 1));
+  const std::string line = read_text(concat("/proc/", process, "/stat"));
+  const auto fields = words(std::string_view(line).substr(line.rfind(')') + 1));
   return fields.size() > 1 ? parse_number(fields[1]).value_or(0) : 0;
+}
+
+// The working directory may have changed since a relative path was loaded.
+std::string origin_of(const std::string& path) {
+  if (path.empty()) return std::string(parent_of(real_path("/proc/self/exe")));
+  if (path.starts_with('/')) return std::string(parent_of(path));
+  const auto object = SharedObject::if_loaded(path);
+  return object ? object->origin() : std::string(parent_of(absolute_path(path)));
 }
 
 // Replaces $NAME and ${NAME}.
@@ -76,6 +92,11 @@ std::vector<std::string> ancestor_programs() {
   return programs;
 }
 
+bool is_mapped(const std::string& path) {
+  const std::string maps = read_text("/proc/self/maps");
+  return maps.empty() || contains(maps, concat(" ", real_path(path), "\n"));
+}
+
 std::vector<LoadedObject> loaded_objects() {
   std::vector<LoadedObject> objects;
   // The callback runs under the dynamic linker's lock: it only copies, and nothing may unwind it.
@@ -97,13 +118,13 @@ std::vector<std::string> run_path_folders(std::string_view list, const std::stri
     std::string folder(entry);
     if (contains(entry, "$")) {
       // Whoever links to a privileged program chooses its $ORIGIN.
-      const std::string file = path.empty() ? real_path("/proc/self/exe") : absolute_path(path);
-      if (is_privileged() || file.empty()) continue;
+      const std::string origin = origin_of(path);
+      if (is_privileged() || origin.empty()) continue;
       substitute(folder, "LIB",
                  is_folder(join_path("/usr/lib", config::triplet))
                      ? join_path("lib", config::triplet)
                      : "lib64");
-      substitute(folder, "ORIGIN", parent_of(file));
+      substitute(folder, "ORIGIN", origin);
     }
     if (folder.starts_with('/')) folders.push_back(std::move(folder));
   }

@@ -18,6 +18,9 @@ bool is_privileged();
 // The executables of the nearest ancestor processes, the parent's first.
 std::vector<std::string> ancestor_programs();
 
+// Whether the file that is now at `path` is mapped into this process; true if /proc cannot say.
+bool is_mapped(const std::string& path);
+
 struct LoadedObject {
   std::string path;
   LinkInfo link;

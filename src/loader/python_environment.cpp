@@ -1,9 +1,8 @@
 #include "loader/python_environment.hpp"
 
+#include <unistd.h>
 #include <algorithm>
-#include <array>
-#include <climits>
-#include <cstdlib>
+#include <locale>
 
 #include "loader/paths.hpp"
 #include "loader/shared_object.hpp"
@@ -22,6 +21,17 @@ void add_environment(Places& places, std::string_view prefix, std::string_view v
   }
 }
 
+std::string to_utf8(std::wstring_view text) {
+  const std::u32string codes(text.begin(), text.end());
+  std::u8string bytes(4 * codes.size(), '\0');
+  std::mbstate_t state{};
+  const char32_t* codes_end = nullptr;
+  char8_t* end = nullptr;
+  std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic())
+      .out(state, codes.data(), codes.data() + codes.size(), codes_end, bytes.data(), bytes.data() + bytes.size(), end);
+  return {bytes.data(), end};
+}
+
 // Only functions that need no GIL: taking it could deadlock with the thread that holds it.
 void add_interpreter(Places& places) {
   auto* is_initialized = SharedObject::global_function<int()>("Py_IsInitialized");
@@ -30,14 +40,21 @@ void add_interpreter(Places& places) {
   auto* executable = SharedObject::global_function<const wchar_t*()>("Py_GetProgramFullPath");
   if (version == nullptr || executable == nullptr || executable() == nullptr) return;
 
-  std::array<char, PATH_MAX> path{};
-  if (std::wcstombs(path.data(), executable(), path.size() - 1) == size_t(-1)) return;
   const std::string release = version_after(version(), "");
-  add_environment(places, parent_of(parent_of(path.data())), release.substr(0, release.rfind('.')),
-                  "wheel of this Python");
+  const std::string series = release.substr(0, release.rfind('.'));
+  constexpr const char* source = "wheel of this Python";
+  const std::string python_path = environment("PYTHONPATH");
+  for (const auto folder : split(python_path, ':')) {
+    if (folder.starts_with('/')) places.push_back({std::string(folder), source});
+  }
+  const std::string prefix(parent_of(parent_of(to_utf8(executable()))));
+  if (access(join_path(prefix, "pyvenv.cfg").c_str(), F_OK) != 0) {
+    add_environment(places, absolute_path("~/.local"), series, source);
+  }
+  add_environment(places, prefix, series, source);
 }
 
-// An extension module gives away its folder, even that of `pip install --user`.
+// An extension module gives away its folder, however that came onto sys.path.
 void add_loaded_extensions(Places& places, const Host& host) {
   for (const LoadedObject& object : host.objects()) {
     for (const std::string_view folder : {"/site-packages/", "/dist-packages/"}) {

@@ -41,9 +41,15 @@ std::string summary(const Report& report) {
   return printable(text);
 }
 
-std::string details(const Report& report) {
+std::string explanation(const Report& report) {
   std::string text;
   const auto add_line = [&](const auto&... parts) { text += "\n  " + printable(concat(parts...)); };
+  std::vector<std::string> details;
+  for (auto [name, value] : report.details) {
+    std::ranges::replace(name, '_', ' ');
+    details.push_back(concat(name, ": ", value));
+  }
+  if (!details.empty()) add_line(join(details, ", "));
   for (const Attempt& attempt : report.attempts) {
     if (attempt.result == Result::selected) continue;
     add_line(attempt.path, " (", attempt.source, ")");

@@ -76,6 +76,11 @@ struct Place {
   std::string source;
 };
 
+struct Detail {
+  std::string name;
+  std::string value;
+};
+
 struct Report {
   std::string_view title;
   Status status = Status::unavailable;
@@ -89,8 +94,9 @@ struct Report {
   std::vector<Attempt> attempts{};
   std::vector<Place> places{};
   std::vector<std::string> notes{};
-  // Something that the user would have preferred was passed over.
-  bool is_second_choice = false;
+  std::vector<Detail> details{};
+  // Something that the user would have preferred was passed over, or the provider has a hazard.
+  bool deserves_warning = false;
 
   // Two items of a selection can meet the same file; its attempt is recorded once.
   void add(std::string_view file, std::string_view found_by, const Rejection& outcome);
@@ -99,9 +105,9 @@ struct Report {
 // One line.
 std::string summary(const Report& report);
 
-// The attempts that failed, with their fixes, and the notes: indented lines, each after a newline.
-std::string details(const Report& report);
+// The details, the attempts that failed, and the notes: indented lines, each after a newline.
+std::string explanation(const Report& report);
 
-inline std::string full_text(const Report& report) { return summary(report) + details(report); }
+inline std::string full_text(const Report& report) { return summary(report) + explanation(report); }
 
 }  // namespace latebind::detail::loader

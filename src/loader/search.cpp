@@ -48,7 +48,11 @@ class Search {
     }
     if (!best_) return {std::move(report_), nullptr};
     best_->object.keep_forever();
-    std::ranges::move(best_->accepted->notes, std::back_inserter(report_.notes));
+    Accepted& accepted = *best_->accepted;
+    report_.version = accepted.version;
+    report_.details = accepted.details;
+    report_.deserves_warning |= !accepted.warnings.empty();
+    std::ranges::copy(accepted.warnings, std::back_inserter(report_.notes));
     return {std::move(report_), std::move(best_->accepted)};
   }
 
@@ -75,7 +79,7 @@ class Search {
     for (const Item& item : read_selection()) {
       try_item(item);
       if (report_.usable || item.kind == Item::Kind::none) break;
-      report_.is_second_choice = true;
+      report_.deserves_warning = true;
     }
   }
 
@@ -108,6 +112,7 @@ class Search {
       return {};
     }
     const std::pair<std::string, std::string_view> lists[] = {
+        {settings_.exact_selection.value_or(""), "the application's request"},
         {environment(catalog_.variable), catalog_.variable},
         {settings_.selection, "the application's selection"},
         {std::string(catalog_.default_selection), "default selection"}};
@@ -131,10 +136,7 @@ class Search {
                          {Result::not_found, concat("the selection hides every ", catalog_.title),
                           concat("take none out of ", source)});
     }
-    if (item.kind == Item::Kind::builtin) {
-      return report_.add(item.text, source,
-                         {Result::not_found, concat("latebind has no built-in ", catalog_.title)});
-    }
+    if (item.kind == Item::Kind::builtin) return try_builtin();
 
     const size_t first_place = report_.places.size();
     bool found_any = false;
@@ -154,6 +156,20 @@ class Search {
     if (!found_any) note_nothing_found(item, finder, first_place);
   }
 
+  void try_builtin() {
+    const auto make = catalog_.examiner->builtin;
+    auto accepted = make != nullptr ? make() : Rejection{Result::not_found, concat("latebind has no built-in ", catalog_.title)};
+    const Objection objection = accepted ? check_requirements(**accepted, settings_) : accepted.rejection();
+    report_.add("builtin", report_.selection_source, objection.value_or(Rejection{Result::selected, "it is the fallback inside latebind"}));
+    if (objection) return;
+    report_.status = Status::fallback;
+    report_.usable = true;
+    report_.provider = "builtin";
+    report_.path.clear();
+    report_.source = report_.selection_source;
+    best_ = Loaded{{}, nullptr, std::move(*accepted)};
+  }
+
   // Whether the search for this item is over.
   bool try_file(const Candidate& candidate, const Provider* wanted) {
     if (settings_.before_trial != nullptr) settings_.before_trial(candidate);
@@ -161,7 +177,7 @@ class Search {
     auto loaded = try_candidate(candidate, {catalog_, settings_, wanted}, host_);
     if (!loaded) {
       report_.add(candidate.path, candidate.source, loaded.rejection());
-      report_.is_second_choice |= is_broken(loaded.rejection().result);
+      report_.deserves_warning |= is_broken(loaded.rejection().result);
       return false;
     }
     const Objection& unusable = loaded->accepted->unusable;
@@ -171,7 +187,6 @@ class Search {
     report_.status = Status::loaded;
     report_.usable = !unusable;
     report_.provider = loaded->provider->name;
-    report_.version = loaded->accepted->version;
     report_.path = candidate.path;
     report_.source = candidate.source;
     best_ = std::move(*loaded);
@@ -181,7 +196,7 @@ class Search {
   void note_copy(const Candidate& candidate) {
     report_.add(candidate.path, candidate.source,
                 {Result::shadowed, concat("the process had already loaded ", report_.path),
-                 concat("to use this one, name it in ", catalog_.variable)});
+                 "to use this one, have the program load it first"});
   }
 
   void note_nothing_found(const Item& item, const Finder& finder, size_t first_place) {
@@ -191,7 +206,7 @@ class Search {
                               : is_one_prefix ? places.front().path + " or its library folders"
                                               : describe_sources(places);
     report_.add(item.text, report_.selection_source,
-                {Result::not_found, concat("no ", join(finder.sonames(), " or "), " in ", where),
+                {Result::not_found, concat("no ", join(finder.sonames(), " or ", 8), " in ", where),
                  concat(catalog_.how_to_install, ", or set ", catalog_.variable, " to its path")});
   }
 

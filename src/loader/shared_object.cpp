@@ -1,8 +1,13 @@
 #include "loader/shared_object.hpp"
 
 #include <dlfcn.h>
+#include <unistd.h>
+#include <array>
+#include <climits>
 #include <clocale>
+#include <span>
 
+#include "loader/paths.hpp"
 #include "loader/text.hpp"
 
 namespace latebind::detail::loader {
@@ -29,8 +34,11 @@ Rejection diagnose(const std::string& error, const std::string& path) {
   const bool is_absent =
       contains(cause, "cannot open shared object file") || contains(cause, "wrong ELF class");
   if (is_absent && cause == error) {
+    const std::string_view folder = parent_of(path);
+    const bool is_beside = access(join_path(folder, culprit).c_str(), R_OK) == 0;
     return {Result::missing_dependency, concat("it needs ", culprit, ", which was not found"),
-            concat("install ", culprit, ", or add its folder to LD_LIBRARY_PATH")};
+            is_beside ? concat("add ", folder, ", which has it, to LD_LIBRARY_PATH")
+                      : concat("install ", culprit, ", or add its folder to LD_LIBRARY_PATH")};
   }
   if (contains(cause, "version `") || contains(cause, "undefined symbol")) {
     return {Result::missing_dependency,
@@ -68,6 +76,21 @@ SharedObject::~SharedObject() {
 
 void* SharedObject::symbol(const char* name) const {
   return forgetting_failure(dlsym(handle_, name));
+}
+
+std::vector<std::string> SharedObject::search_folders() const {
+  Dl_serinfo size{};
+  if (dlinfo(handle_, RTLD_DI_SERINFOSIZE, &size) != 0) return {};
+  std::vector<Dl_serinfo> storage(size.dls_size / sizeof(size) + 1, size);
+  if (dlinfo(handle_, RTLD_DI_SERINFO, storage.data()) != 0) return {};
+  std::vector<std::string> folders;
+  for (const Dl_serpath& each : std::span(storage[0].dls_serpath, size.dls_cnt)) folders.emplace_back(each.dls_name);
+  return folders;
+}
+
+std::string SharedObject::origin() const {
+  std::array<char, PATH_MAX> folder{};
+  return dlinfo(handle_, RTLD_DI_ORIGIN, folder.data()) == 0 ? folder.data() : "";
 }
 
 void* SharedObject::global_symbol(const char* name) {

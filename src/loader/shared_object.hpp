@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "loader/report.hpp"
 
@@ -43,6 +44,12 @@ class SharedObject {
   // The definition that the library's own references bind to. That is the program's, if the
   // program has one, as it does after a copy relocation.
   [[nodiscard]] void* bound_symbol(const char* name) const;
+
+  // The folders in which the dynamic linker would seek a dependency of this library.
+  [[nodiscard]] std::vector<std::string> search_folders() const;
+
+  // Its folder, as it was when the library was loaded.
+  [[nodiscard]] std::string origin() const;
 
   // Unloading would leave the provider's threads running in unmapped code.
   void keep_forever() { handle_ = nullptr; }

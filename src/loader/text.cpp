@@ -53,6 +53,13 @@ bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
+size_t copy_text(std::string_view text, char* target, size_t capacity) noexcept {
+  size_t size = std::min(text.size(), capacity - 1);
+  while (size > 0 && size < text.size() && (text[size] & 0xc0) == 0x80) --size;
+  *std::copy_n(text.data(), size, target) = '\0';
+  return size;
+}
+
 std::optional<int> parse_number(std::string_view text) {
   int number = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);

@@ -41,6 +41,9 @@ std::string_view trim(std::string_view text);
 std::string lowercase(std::string_view text);
 bool contains(std::string_view text, std::string_view part);
 
+// Copies what fits, cut between characters, and a NUL. Returns the length.
+size_t copy_text(std::string_view text, char* target, size_t capacity) noexcept;
+
 // The whole of `text` as a decimal number.
 std::optional<int> parse_number(std::string_view text);
 

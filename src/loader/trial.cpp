@@ -76,7 +76,7 @@ const Provider& identify(const Contents& contents, const Catalog& catalog) {
 Checked<const Provider*> screen(const Contents& contents, const Demands& demands) {
   const Catalog& catalog = demands.catalog;
   const auto required = words(catalog.required_symbols);
-  if (contents.leads_to_latebind(required.front())) return leads_back();
+  if (contents.leads_to_latebind()) return leads_back();
   const auto is_defined = [&](std::string_view symbol) { return contents.defines(symbol); };
   const std::string fix = concat("use a complete ", catalog.title, " library");
   if (auto objection = check_missing(required, is_defined, fix)) return *objection;
@@ -99,14 +99,15 @@ Probed probe(const SharedObject& object, const Contents& contents, const Provide
              const Demands& demands) {
   auto probed = demands.catalog.examiner->probe(object, contents, provider);
   if (!probed) return probed;
-  const Accepted& accepted = **probed;
-  const Settings& settings = demands.settings;
-  if (auto objection = check_version(accepted.version, settings.minimum_version)) return *objection;
-  const auto is_served = [&](std::string_view function) { return accepted.serves(function); };
-  constexpr const char* fix = "the application requires that: install a newer release";
-  if (auto objection = check_missing(settings.required_functions, is_served, fix))
-    return *objection;
+  if (auto objection = check_requirements(**probed, demands.settings)) return *objection;
   return probed;
+}
+
+// A library's calls of its own exports go to the first definition in the process.
+void warn_of_rival(const SharedObject& object, const Catalog& catalog, Accepted& accepted) {
+  const std::string symbol(catalog.required_symbols.substr(0, catalog.required_symbols.find(' ')));
+  if (symbol.empty() || object.bound_symbol(symbol.c_str()) == object.symbol(symbol.c_str())) return;
+  accepted.warnings.push_back(concat("the program links another ", catalog.title, " directly, and this one's calls to itself may reach that: make them the same library"));
 }
 
 Checked<Loaded> load(const Candidate& candidate, const Demands& demands, Host& host,
@@ -118,6 +119,7 @@ Checked<Loaded> load(const Candidate& candidate, const Demands& demands, Host& h
   auto provider = screen(*contents, demands);
   if (!provider && contents->is_complete()) return provider.rejection();
 
+  if (!candidate.is_loaded) Host::note_own_loads(contents->new_files());
   auto object = SharedObject::load(candidate.path);
   if (!object) return object.rejection();
   if (!candidate.is_loaded) opened = contents->new_files();
@@ -132,6 +134,7 @@ Checked<Loaded> load(const Candidate& candidate, const Demands& demands, Host& h
   auto accepted = probe(*object, *contents, **provider, demands);
   if (probing.is_reentered()) return leads_back();
   if (!accepted) return accepted.rejection();
+  warn_of_rival(*object, demands.catalog, **accepted);
   return Loaded{std::move(*object), *provider, std::move(*accepted)};
 }
 
@@ -143,6 +146,13 @@ Objection check_version(std::string_view version, std::string_view minimum) {
       version.empty() ? "it does not tell its version" : concat("it is version ", version);
   return Rejection{Result::too_old, concat(found, ", and ", minimum, " or later is needed"),
                    concat("install version ", minimum, " or later")};
+}
+
+Objection check_requirements(const Accepted& accepted, const Settings& settings) {
+  if (auto objection = check_version(accepted.version, settings.minimum_version)) return objection;
+  const auto is_served = [&](std::string_view function) { return accepted.serves(function); };
+  return check_missing(settings.required_functions, is_served,
+                       "the application requires that: install a newer release");
 }
 
 Checked<Loaded> try_candidate(const Candidate& candidate, const Demands& demands, Host& host) {

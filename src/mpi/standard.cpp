@@ -1,5 +1,6 @@
 #include "mpi/standard.hpp"
 
+#include "loader/text.hpp"
 #include "mpi/api.hpp"
 #include "mpi/constants.hpp"
 
@@ -44,10 +45,7 @@ int name_error_class(int code, char* text, int* length) {
 
 int give_text(std::string_view source, char* text, int* length, size_t capacity) {
   if (text == nullptr || length == nullptr) return MPI_ERR_ARG;
-  size_t size = std::min(source.size(), capacity - 1);
-  while (size > 0 && size < source.size() && (source[size] & 0xc0) == 0x80) --size;
-  text[source.copy(text, size)] = '\0';
-  *length = static_cast<int>(size);
+  *length = static_cast<int>(copy_text(source, text, capacity));
   return MPI_SUCCESS;
 }
 

@@ -15,7 +15,6 @@ int get_abi_version(int* version, int* subversion);
 int get_error_class(int code, int* error_class);
 int name_error_class(int code, char* text, int* length);
 
-// Copies what fits, and cuts between characters.
 int give_text(std::string_view source, char* text, int* length, size_t capacity);
 
 }  // namespace latebind::detail::mpi

@@ -37,6 +37,9 @@ std::string quirky_nccl(const std::string& relative, const std::string& macro,
                         const std::string& flags = "");
 void use_fake_driver(int version_code = 13000);
 
+// Reference BLAS with `prefix` before each symbol.
+std::string renamed_reference(const std::string& relative, const std::string& prefix);
+
 // A real provider from the distribution or from conda-forge. Skips the case if it is absent.
 std::string system_library(const std::string& relative);
 std::string conda_path(const std::string& relative);

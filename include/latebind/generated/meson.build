@@ -9,7 +9,8 @@ generate = [python, '-B', files(source_root / 'src/generate/generate.py')]
 
 includes = {
   'nccl': ['prototypes.h', 'members.h', 'function_names.inc', 'first_versions.inc'],
-  'blas': ['prototypes.h', 'members.h', 'function_names.inc'],
+  'blas': ['prototypes.h', 'members.h', 'function_names.inc', 'operations.inc', 'routines.inc',
+           'forms.inc', 'cblas_calls.inc'],
   'mpi': ['prototypes.h', 'members.h', 'function_names.inc', 'constants.h', 'names.h',
           'native_constants.inc', 'translations.inc'],
   'cuda': ['members.h', 'function_names.inc'],

@@ -1,0 +1,28 @@
+# The parts of BLAS support that need flags of their own.
+
+parts += static_library(
+  'adapters', 'adapters.cpp',
+  cpp_args: [jump_args, '-g0'],
+  override_options: jump_options,
+  kwargs: part_options,
+)
+
+fast_options = get_option('optimization') in ['2', 's'] ? ['optimization=3'] : []
+parts += static_library(
+  'builtin', 'builtin/gemm.cpp', 'builtin/level_1.cpp', 'builtin/level_2.cpp', 'builtin/level_3.cpp',
+  override_options: fast_options,
+  kwargs: part_options,
+)
+
+instruction_sets = {'portable': []}
+if host_machine.cpu_family() == 'x86_64'
+  instruction_sets += {'avx2': ['-mavx2', '-mfma'], 'avx512': ['-mavx512f', '-mfma']}
+endif
+foreach name, args : instruction_sets
+  parts += static_library(
+    'kernel_' + name, 'builtin/kernel_' + name + '.cpp',
+    cpp_args: [args, '-ffp-contract=fast'],
+    override_options: ['optimization=2'],
+    kwargs: part_options,
+  )
+endforeach

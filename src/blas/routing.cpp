@@ -1,0 +1,32 @@
+// Chooses who computes a call.
+#include "blas/backend.hpp"
+#include "blas/builtin/builtin.hpp"
+#include "blas/column_major.hpp"
+#include "blas/compositions.hpp"
+#include "blas/validation.hpp"
+
+namespace latebind::detail::blas {
+
+Value run(const Backend& backend, const Call& call) {
+  const size_t routine = call.routine - routines;
+  const Call view = to_column_major(call);
+  const bool is_wide = call.bits == 64;
+  for (const Symbols* symbols : {is_wide ? &backend.wide : &backend.narrow,
+                                 is_wide ? &backend.narrow : &backend.wide}) {
+    // A grouped batch has arrays of integers, which stay as the caller made them.
+    if (call.routine->operation == Operation::gemm_batch && symbols->convention.bits != call.bits) {
+      continue;
+    }
+    if (void* function = symbols->cblas[routine]) {
+      return call_cblas(function, symbols->convention, call);
+    }
+    void* function = symbols->fortran[routine];
+    if (function != nullptr && view.layout == CblasColMajor && !view.is_conjugated) {
+      return call_fortran(function, symbols->convention, view);
+    }
+  }
+  if (!validate(call) || compose_from_gemm(backend, call)) return {};
+  return builtin::compute(*backend.kernels, view);
+}
+
+}  // namespace latebind::detail::blas

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "blas/call.hpp"
+
+namespace latebind::detail::blas {
+
+// Checks a call that latebind is about to compute itself. A bad argument goes to the program's
+// xerbla_, and the result is false; if it has none, a Refusal is thrown.
+bool validate(const Call& call);
+
+}  // namespace latebind::detail::blas

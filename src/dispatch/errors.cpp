@@ -1,0 +1,32 @@
+#include "dispatch/errors.hpp"
+
+#include <array>
+
+#include "loader/text.hpp"
+
+namespace latebind::detail::dispatch {
+namespace {
+
+// Plain data, because a thread_local with a destructor is gone before static destructors run.
+constinit thread_local const char* latest = "";
+constinit thread_local std::array<char, 1024> storage{};
+
+}  // namespace
+
+latebind_error error(latebind_error code, std::string_view text) noexcept {
+  copy_text(text, storage.data(), storage.size());
+  return lasting_error(code, storage.data());
+}
+
+latebind_error lasting_error(latebind_error code, const char* text) noexcept {
+  latest = text;
+  return code;
+}
+
+latebind_error bad_argument(std::string_view text) {
+  return error(LATEBIND_ERROR_BAD_ARGUMENT, printable(text));
+}
+
+const char* last_error() { return latest; }
+
+}  // namespace latebind::detail::dispatch

@@ -1,0 +1,28 @@
+// How the C API's functions fail: a code, and a text for latebind_last_error.
+#pragma once
+
+#include <exception>
+#include <string_view>
+
+#include "latebind/latebind.h"
+
+namespace latebind::detail::dispatch {
+
+// Keeps as much of the text as fits.
+latebind_error error(latebind_error code, std::string_view text) noexcept;
+
+// For a text that is never freed.
+latebind_error lasting_error(latebind_error code, const char* text) noexcept;
+
+latebind_error bad_argument(std::string_view text);
+const char* last_error();
+
+latebind_error guarded(const auto& action) noexcept {
+  try {
+    return action();
+  } catch (const std::exception&) {
+    return lasting_error(LATEBIND_ERROR_NO_MEMORY, "latebind ran out of memory or file descriptors");
+  }
+}
+
+}  // namespace latebind::detail::dispatch
