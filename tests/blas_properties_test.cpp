@@ -41,7 +41,9 @@ void compute_extension(BlasProblem& problem) {
   if (operation == Operation::axpby) {
     const auto nth = [&](Index i, Index step) { return (step > 0 ? i : i + 1 - call.n) * step; };
     for (Index i = 0; i < call.n; ++i) {
-      problem.put(call.y, nth(i, call.incy), call.alpha * problem.get(call.x, nth(i, call.incx)) + times(call.beta, problem.get(call.y, nth(i, call.incy))));
+      problem.put(call.y, nth(i, call.incy),
+                  call.alpha * problem.get(call.x, nth(i, call.incx)) +
+                      times(call.beta, problem.get(call.y, nth(i, call.incy))));
     }
   } else if (operation == Operation::omatcopy) {
     for (Index i = 0; i < call.m; ++i) {
@@ -54,7 +56,8 @@ void compute_extension(BlasProblem& problem) {
   } else if (operation == Operation::gemm_batch_strided) {
     for (Index i = 0; i < call.batch; ++i) {
       reference_gemm(call);
-      for (void** array : {&call.a, &call.b, &call.c}) *array = static_cast<char*>(*array) + call.stride_a * bytes;
+      for (void** array : {&call.a, &call.b, &call.c})
+        *array = static_cast<char*>(*array) + call.stride_a * bytes;
     }
   } else if (operation == Operation::gemmt || operation == Operation::gemmtr) {
     std::vector<char> whole(call.n * call.ldc * bytes + 1);
@@ -71,7 +74,8 @@ void compute_extension(BlasProblem& problem) {
     std::array<std::vector<float>, 2> wide;
     for (void** array : {&call.a, &call.b}) {
       std::vector<float>& floats = wide[array == &call.b ? 1 : 0];
-      for (Index i = 0; i < call.stride_a; ++i) floats.push_back(std::bit_cast<float>(uint32_t{static_cast<uint16_t*>(*array)[i]} << 16));
+      for (Index i = 0; i < call.stride_a; ++i)
+        floats.push_back(std::bit_cast<float>(uint32_t{static_cast<uint16_t*>(*array)[i]} << 16));
       *array = floats.data();
     }
     reference_gemm(call);
@@ -80,6 +84,8 @@ void compute_extension(BlasProblem& problem) {
 
 void compute_expected(BlasProblem& problem) {
   const Routine& routine = *problem.call.routine;
+  // There is nothing to do, and reference cblas_cgemv would hang.
+  if (is_empty(problem.call) && routine.has(offsetof(Call, layout))) return;
   void* function = reference_function(routine);
   if (function == nullptr) return compute_extension(problem);
   // Debian's CBLAS 3.11 passes these their argument wrongly.
@@ -94,10 +100,18 @@ void compute_expected(BlasProblem& problem) {
 // ---- What they are ----
 
 bool is_latebinds(void* function) {
-  Dl_info ours;
-  Dl_info theirs;
-  dladdr(reinterpret_cast<void*>(&is_latebinds), &ours);
-  return dladdr(function, &theirs) != 0 && theirs.dli_fbase == ours.dli_fbase;
+  Dl_info found{};
+  dladdr(function, &found);
+  const std::string file = found.dli_fname;
+  return contains(file, "liblatebind.so") || file.ends_with("blas_properties_test");
+}
+
+// With beta 0 and no product to add, ATLAS itself multiplies the old values, and so keeps a NaN.
+bool is_atlas = false;
+bool only_clears(const Call& call) {
+  const Routine& routine = *call.routine;
+  return routine.has(offsetof(Call, beta)) && call.beta == 0.0 &&
+         (call.alpha == 0.0 || (routine.has(offsetof(Call, k)) && call.k == 0));
 }
 
 struct Sweep {
@@ -114,14 +128,20 @@ void sweep(const Table& table, const Sweep& sweep) {
     if (routine.operation == Operation::gemm_batch || !sweep.takes(routine, form)) continue;
     void* function = reinterpret_cast<void* const*>(&table)[index];
     const bool is_fortran = form.language == Language::fortran;
+    const bool is_native = !is_latebinds(function);
     for (int seed = 0; seed < sweep.seeds; ++seed, ++compared) {
       BlasProblem expected(routine, index * 1000 + seed, sweep.max_size, is_fortran);
       BlasProblem actual(routine, index * 1000 + seed, sweep.max_size, is_fortran);
+      // What a provider makes of an empty call that goes straight to it is its own affair.
+      if (is_empty(actual.call) && is_native) continue;
+      if (is_atlas && only_clears(actual.call)) continue;
       compute_expected(expected);
-      actual.value = (is_fortran ? call_fortran : call_cblas)(function, {.bits = form.bits}, actual.call);
+      actual.value =
+          (is_fortran ? call_fortran : call_cblas)(function, {.bits = form.bits}, actual.call);
       const std::string difference = actual.differs_from(expected);
-      const std::string name = function_names[index].text;
-      CHECK_MESSAGE(difference.empty(), name, is_latebinds(function) ? " (adapter)" : " (native)", ", seed ", seed, ": ", difference);
+      const std::string name =
+          function_names[index].text + std::string(is_native ? " (native)" : "");
+      CHECK_MESSAGE(difference.empty(), name, ", seed ", seed, ": ", difference);
       if (!difference.empty()) break;
     }
   }
@@ -129,8 +149,7 @@ void sweep(const Table& table, const Sweep& sweep) {
 }
 
 bool is_level_3(const Routine& routine, Form form) {
-  const auto is_vector = [](Parameter each) { return each.offset == offsetof(Call, x); };
-  return form.language == Language::cblas && form.bits == 32 && std::ranges::none_of(routine.parameters(), is_vector);
+  return form.language == Language::cblas && form.bits == 32 && !routine.has(offsetof(Call, x));
 }
 
 // Two groups of 2 by 1 times 1 by 1 products, the second transposed.
@@ -145,14 +164,16 @@ void check_grouped_batch(auto function) {
   const std::array<Z, 2> alpha{1, 2}, beta{0, Z{0, 1}};
   std::array<const void*, 3> as{&a[0], &a[1], &a[2]}, bs{&b, &b, &b};
   std::array<void*, 3> cs{&c[0], &c[2], &c[4]};
-  function(CblasColMajor, transa.data(), transb.data(), twos.data(), ones.data(), ones.data(), alpha.data(),
-           as.data(), lda.data(), bs.data(), ones.data(), beta.data(), cs.data(), twos.data(), 2, sizes.data());
+  function(CblasColMajor, transa.data(), transb.data(), twos.data(), ones.data(), ones.data(),
+           alpha.data(), as.data(), lda.data(), bs.data(), ones.data(), beta.data(), cs.data(),
+           twos.data(), 2, sizes.data());
   CHECK(c == std::array<Z, 6>{10, 20, 20, Z{0, 30}, Z{0, -59}, Z{80, 1}});
 }
 
 void check_provider(const std::string& selection) {
   afresh([&] {
     INFO(selection);
+    reference_function(routines[0]);  // First, because MKL makes its own symbols global.
     const Table& table = latebind::open_blas(selection);
     sweep(table, {});
     sweep(table, {.seeds = 3, .max_size = 80, .takes = is_level_3});
@@ -161,33 +182,33 @@ void check_provider(const std::string& selection) {
   });
 }
 
+void check_kernel(const std::string& kernel) {
+  system_library("blas/libblas.so.3");
+  set("LATEBIND_BLAS_KERNEL", kernel);
+  const latebind::Report* report = nullptr;
+  if (latebind_blas_open("builtin", nullptr, &report) != LATEBIND_OK && kernel != "portable") {
+    skip("this processor lacks " + kernel);
+  }
+  REQUIRE(latebind_report_detail(report, "kernel") == kernel);
+  check_provider("builtin");
+  // Past the depth of a block, and the block of bfloat16.
+  const auto is_gemm = [](const Routine& routine, Form form) {
+    return is_level_3(routine, form) && std::string_view(routine.name).ends_with("gemm");
+  };
+  sweep(latebind::open_blas("builtin"), {.seeds = 4, .max_size = 700, .takes = is_gemm});
+}
+
 }  // namespace
 
-TEST_CASE("the built-in BLAS, with each kernel that this processor runs") {
-  system_library("blas/libblas.so.3");
-  for (const std::string kernel : {"portable", "avx2", "avx512"}) {
-    set("LATEBIND_BLAS_KERNEL", kernel);
-    afresh([&] {
-      const latebind::Report* report = nullptr;
-      if (latebind_blas_open("builtin", nullptr, &report) != LATEBIND_OK) {
-        CHECK(kernel != "portable");
-        skip("this processor lacks " + kernel + "; the other kernels ran");
-      }
-      CHECK(latebind_report_detail(report, "kernel") == kernel);
-      check_provider("builtin");
-      // Past the depth of a block, and the block of bfloat16.
-      const auto is_gemm = [](const Routine& routine, Form form) {
-        return is_level_3(routine, form) && std::string_view(routine.name).ends_with("gemm");
-      };
-      sweep(latebind::open_blas("builtin"), {.seeds = 4, .max_size = 700, .takes = is_gemm});
-    });
-  }
-}
+TEST_CASE("the built-in BLAS with the portable kernel") { check_kernel("portable"); }
+TEST_CASE("the built-in BLAS with the AVX2 kernel") { check_kernel("avx2"); }
+TEST_CASE("the built-in BLAS with the AVX-512 kernel") { check_kernel("avx512"); }
 
 // The compiler builds the wide vectors from narrow ones, so this runs anywhere.
 TEST_CASE("the built-in gemm with AVX-512's tiles") {
   constexpr builtin::Kernels kernels = builtin::make_kernels<64, 12>("wide");
-  sweep(*adapters_for({.narrow = {}, .kernels = &kernels}), {.seeds = 4, .max_size = 120, .takes = is_level_3});
+  sweep(*adapters_for({.narrow = {}, .kernels = &kernels}),
+        {.seeds = 4, .max_size = 120, .takes = is_level_3});
 }
 
 TEST_CASE("the built-in gemm on a product wider than its blocks") {
@@ -196,7 +217,8 @@ TEST_CASE("the built-in gemm on a product wider than its blocks") {
   for (size_t i = 0; i < b.size(); ++i) b[i] = static_cast<double>(i);
   const std::array<double, 2> a{1, 10};
   std::vector<double> c(n, NAN);
-  latebind::open_blas("builtin").cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, 1, n, 2, 1, a.data(), 1, b.data(), 2, 0, c.data(), 1);
+  latebind::open_blas("builtin").cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, 1, n, 2, 1,
+                                             a.data(), 1, b.data(), 2, 0, c.data(), 1);
   for (int j = 0; j < n; ++j) REQUIRE(c[j] == 2 * j + 10 * (2 * j + 1));
 }
 
@@ -219,8 +241,9 @@ TEST_CASE("BLIS, narrow and wide") {
 }
 
 TEST_CASE("ATLAS and GSL") {
-  check_provider(system_library("atlas/libblas.so.3"));
   check_provider(system_library("libgslcblas.so.0"));
+  is_atlas = true;
+  check_provider(system_library("atlas/libblas.so.3"));
 }
 
 TEST_CASE("a library with the wheels' prefix, and one with MKLML's soname") {
@@ -241,9 +264,18 @@ TEST_CASE("conda-forge's suffixed OpenBLAS") {
 
 TEST_CASE("MKL under each interface layer") {
   set("MKL_THREADING_LAYER", "SEQUENTIAL");
-  for (const char* layer : {"LP64", "ILP64", "GNU,LP64", "GNU,ILP64"}) {
+  for (const std::string layer : {"LP64", "ILP64", "GNU,LP64", "GNU,ILP64"}) {
     CAPTURE(layer);
     set("MKL_INTERFACE_LAYER", layer);
     check_provider(conda_path("mkl/lib/libmkl_rt.so"));
   }
+}
+
+TEST_CASE("reference BLAS beside MKL, whose symbols it would otherwise call") {
+  const std::string copy =
+      write_file("libblas.so.3", read_file(system_library("blas/libblas.so.3")));
+  reference_function(routines[0]);
+  set("MKL_THREADING_LAYER", "SEQUENTIAL");
+  latebind::open_blas(conda_path("mkl/lib/libmkl_rt.so"));
+  check_provider(copy);
 }

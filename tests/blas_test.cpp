@@ -46,7 +46,8 @@ void check_results() {
   CHECK(std::complex(conjugated.real, conjugated.imag) == std::conj(x) * y);
 }
 
-void check_provider(const std::string& file, std::string_view provider, std::string_view width = "32") {
+void check_provider(const std::string& file, std::string_view provider,
+                    std::string_view width = "32") {
   afresh([&] {
     set("LATEBIND_BLAS", file);
     check_results();
@@ -105,9 +106,11 @@ TEST_CASE("with no BLAS on the machine the built-in one serves, and warns once")
 
 TEST_CASE("a wheel's prefixed library and MKLML are found by name") {
   const std::string site = "venv/lib/python3.12/site-packages/";
-  const std::string wheel = renamed_reference(site + "scipy.libs/libscipy_openblas-0a1b2c3d.so", "scipy_");
+  const std::string wheel =
+      renamed_reference(site + "scipy.libs/libscipy_openblas-0a1b2c3d.so", "scipy_");
   const std::string mklml = renamed_reference("mkl/lib/libmklml_intel.so", "");
-  for (const auto& each : {std::array<std::string, 3>{"VIRTUAL_ENV", "venv", wheel}, {"MKLROOT", "mkl", mklml}}) {
+  for (const auto& each :
+       {std::array<std::string, 3>{"VIRTUAL_ENV", "venv", wheel}, {"MKLROOT", "mkl", mklml}}) {
     afresh([&] {
       set(each[0], path(each[1]));
       check_results();
@@ -134,7 +137,8 @@ TEST_CASE("the 64-bit API takes sizes past 32 bits, and never truncates them") {
   std::string message;
   auto handler = [&](const latebind::Failure& failure) { message = failure.message; };
   latebind::set_failure_handler(handler);
-  for (const std::string& selection : {std::string("builtin"), system_library("blas64/libblas64.so.3")}) {
+  for (const std::string& selection :
+       {std::string("builtin"), system_library("blas64/libblas64.so.3")}) {
     latebind::switch_blas(selection);
     // Truncated, the length would be 1 and the leading dimension too small.
     CHECK(cblas_ddot_64(-huge + 2, x.data(), 1, x.data(), 1) == 0);
@@ -147,7 +151,8 @@ TEST_CASE("the 64-bit API takes sizes past 32 bits, and never truncates them") {
     latebind::switch_blas(system_library(name));
     CHECK(cblas_ddot_64(2, x.data(), 1, x.data(), 1) == 25);
     CHECK(std::isnan(cblas_ddot_64(huge, x.data(), 1, x.data(), 1)));
-    CHECK_CONTAINS(std::exchange(message, ""), "cblas_ddot_64: the argument 4294967297 does not fit");
+    CHECK_CONTAINS(std::exchange(message, ""),
+                   "cblas_ddot_64: the argument 4294967297 does not fit");
   }
 }
 
@@ -155,12 +160,14 @@ TEST_CASE("the built-in BLAS gives a bad argument to the failure handler, and co
   set("LATEBIND_BLAS", "builtin");
   const auto call = [] {
     std::array<double, 6> c{7};
-    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, 2, 3, 0, 1, c.data(), 1, c.data(), 3, 0, c.data(), 2);
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, 2, 3, 0, 1, c.data(), 1, c.data(), 3, 0,
+                c.data(), 2);
     CHECK(c[0] == 7);
   };
   const Ending ending = in_child(call);
   CHECK(ending.signal == SIGABRT);
-  CHECK_CONTAINS(ending.error_output, "cblas_dgemm: bad argument: a leading dimension is 2, below 3");
+  CHECK_CONTAINS(ending.error_output,
+                 "cblas_dgemm: bad argument: a leading dimension is 2, below 3");
   int failures = 0;
   auto handler = [&](const latebind::Failure&) { ++failures; };
   latebind::set_failure_handler(handler);
@@ -191,11 +198,11 @@ TEST_CASE("MKL and the suffixed OpenBLAS take a thread count, and MKL warns of G
     set("LATEBIND_BLAS", conda_path(name));
     set("MKL_DYNAMIC", "FALSE");
     CHECK(afresh([] {
-      for (const int count : {2, 1}) {
-        latebind::set_blas_threads(count);
-        CHECK(latebind::blas_threads() == count);
-      }
-    }) == "");
+            for (const int count : {2, 1}) {
+              latebind::set_blas_threads(count);
+              CHECK(latebind::blas_threads() == count);
+            }
+          }) == "");
   }
   REQUIRE(dlopen("libgomp.so.1", RTLD_NOW) != nullptr);
   CHECK_CONTAINS(afresh([] { blas().load(); }), "set MKL_THREADING_LAYER=GNU");
@@ -230,7 +237,8 @@ TEST_CASE("a switch moves later calls, and tables stay with their providers") {
 
 TEST_CASE("a ninth library is refused, and the eight go on working") {
   const std::string bytes = read_file(system_library("libgslcblas.so.0"));
-  for (int number = 1; number <= 8; ++number) latebind::switch_blas(write_file(std::to_string(number), bytes));
+  for (int number = 1; number <= 8; ++number)
+    latebind::switch_blas(write_file(std::to_string(number), bytes));
   CHECK(latebind_blas_switch("builtin") == LATEBIND_ERROR_UNAVAILABLE);
   CHECK_CONTAINS(latebind_last_error(), "over_limit");
   check_results();

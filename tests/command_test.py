@@ -175,7 +175,9 @@ class Bench(unittest.TestCase):
         speeds = [float(row[1]) for row in rows]
         self.assertEqual(speeds, sorted(speeds, reverse=True))
         advice = result.stdout.splitlines()[-1]
-        self.assertEqual(run("bash", "-c", f"{advice}; printenv LATEBIND_BLAS").stdout, rows[0][2] + "\n")
+        self.assertEqual(
+            run("bash", "-c", f"{advice}; printenv LATEBIND_BLAS").stdout, rows[0][2] + "\n"
+        )
 
 
 class Example(unittest.TestCase):

@@ -106,14 +106,15 @@ TEST_CASE("a provider's constructor may fork") {
 TEST_CASE("a thread that is cancelled finishes its first call") {
   set("LATEBIND_NCCL", "/nowhere," + fake_nccl("libnccl.so.2", 21801));
   CHECK_CONTAINS(afresh([] {
-    int code = 0;
-    std::thread([&] {
-      pthread_cancel(pthread_self());
-      ncclGetVersion(&code);
-      pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, nullptr);
-    }).join();
-    CHECK(code == 21801);
-  }), "[warning]");
+                   int code = 0;
+                   std::thread([&] {
+                     pthread_cancel(pthread_self());
+                     ncclGetVersion(&code);
+                     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, nullptr);
+                   }).join();
+                   CHECK(code == 21801);
+                 }),
+                 "[warning]");
 }
 
 TEST_CASE("running out of file descriptors is an error that passes") {

@@ -92,6 +92,12 @@ class Hosts(unittest.TestCase):
         output = run(build("no_memory.cpp"), env={"LATEBIND_NCCL": folder, "LATEBIND_CUDA": "none"})
         self.assertEqual(output.stdout, "22703 after many failures\n")
 
+    def test_the_built_in_blas_starts_no_thread_and_bounds_its_work_space(self):
+        output = run(build("work_space.cpp"), env={"LATEBIND_BLAS": "builtin"}).stdout
+        megabytes, threads = map(float, output.split())
+        self.assertTrue(1 < megabytes < 8, megabytes)
+        self.assertEqual(threads, 1)
+
     def test_a_neighbour_keeps_the_blas_that_it_links(self):
         program = build("neighbour.c", need(SYSTEM_LIBRARIES / "libopenblas.so.0"))
         self.assertEqual(run(program).stdout, "direct 25, latebind 24 by openblas\n")
@@ -144,16 +150,22 @@ class WhereTheHostLeads(unittest.TestCase):
         script = (
             f"import ctypes; ctypes.CDLL('{build('report.c', '-shared', '-fPIC')}').main(2, None)"
         )
-        output = run(running / "bin/python", "-c", script, env={"VIRTUAL_ENV": activated, "LC_ALL": "C"}).stdout
+        output = run(
+            running / "bin/python", "-c", script, env={"VIRTUAL_ENV": activated, "LC_ALL": "C"}
+        ).stdout
         self.assertIn(f"at {nccl} (wheel of this Python)", output)
 
     def test_wheels_on_pythonpath_and_in_the_user_site_are_found(self):
-        script = f"import ctypes; ctypes.CDLL('{build('report.c', '-shared', '-fPIC')}').main(2, None)"
+        script = (
+            f"import ctypes; ctypes.CDLL('{build('report.c', '-shared', '-fPIC')}').main(2, None)"
+        )
         user_site = f".local/lib/python3.{sys.version_info.minor}/site-packages"
         for variable, site in (("PYTHONPATH", "."), ("HOME", user_site)):
             root = scratch()
             nccl = fake("nccl.c", root / site / "nvidia/nccl/lib/libnccl.so.2")
-            output = run(os.path.realpath(sys.executable), "-c", script, env={variable: root}).stdout
+            output = run(
+                os.path.realpath(sys.executable), "-c", script, env={variable: root}
+            ).stdout
             self.assertIn(f"at {nccl} (wheel of this Python)", output)
 
     def test_a_plugin_loaded_by_a_relative_path_keeps_its_origin(self):
@@ -161,16 +173,23 @@ class WhereTheHostLeads(unittest.TestCase):
         for folder in (first, second):
             fake("nccl.c", folder / "bundled/libnccl.so.2")
         build("report.c", "-shared", "-fPIC", "-Wl,-rpath,$ORIGIN/bundled", folder=first)
-        script = f"import ctypes, os; p = ctypes.CDLL('./host'); os.chdir('{second}'); p.main(2, None)"
+        script = (
+            f"import ctypes, os; p = ctypes.CDLL('./host'); os.chdir('{second}'); p.main(2, None)"
+        )
         self.assertIn(f"at {first}/", run(sys.executable, "-c", script, cwd=first).stdout)
 
     def test_a_cut_dependency_is_caught_wherever_the_dynamic_linker_would_find_it(self):
         program = build("report.c")
         for place, path in ((".", "/a::/b"), ("lib", "lib"), ("lib/glibc-hwcaps/x86-64-v2", "lib")):
             root = scratch()
-            helper = fake("quirks.c", root / place / "libhelper.so", "-DPROVIDES=helper", "-DVALUE=1")
+            helper = fake(
+                "quirks.c", root / place / "libhelper.so", "-DPROVIDES=helper", "-DVALUE=1"
+            )
             quirks = [SOURCE / "tests/fakes/quirks.c", "-DNEEDS=helper", helper]
-            env = {"LATEBIND_NCCL": fake("nccl.c", root / "n/libnccl.so.2", *quirks), "LD_LIBRARY_PATH": path}
+            env = {
+                "LATEBIND_NCCL": fake("nccl.c", root / "n/libnccl.so.2", *quirks),
+                "LD_LIBRARY_PATH": path,
+            }
             os.truncate(helper, 5000)
             self.assertIn("libhelper.so (truncated", run(program, "1", env=env, cwd=root).stdout)
 

@@ -4,7 +4,18 @@ import functools
 import re
 import unittest
 
-from support.harness import BUILD, CXX, OWN_HEADERS, SYSTEM_LIBRARIES, conda, install, main, need, run, scratch
+from support.harness import (
+    BUILD,
+    CXX,
+    OWN_HEADERS,
+    SYSTEM_LIBRARIES,
+    conda,
+    install,
+    main,
+    need,
+    run,
+    scratch,
+)
 
 PROGRAMS = SYSTEM_LIBRARIES / "blas"
 # They exit with 0 whatever happens.
@@ -43,7 +54,9 @@ def complaints(selection, provider, error_exits=False, **variables):
         output = result.stdout + "".join(path.read_text() for path in folder.glob("*.out"))
         assert f"BLAS: using {provider}" in result.stderr, result.stderr
         assert "PASS" in output, output
-        assert not settings or error_exits == bool(re.search("PASSED THE TESTS OF ERROR.EXITS", output))
+        assert not settings or error_exits == bool(
+            re.search("PASSED THE TESTS OF ERROR.EXITS", output)
+        )
         if lines := COMPLAINT.findall(output):
             found[program] = lines[:4]
     return found

@@ -124,6 +124,7 @@ TEST_CASE("the host's copy is not judged by a file that has replaced it") {
   use_fake_driver(12020);
   const std::string file = fake_nccl("libnccl.so.2", 21801);
   REQUIRE(dlopen(file.c_str(), RTLD_NOW) != nullptr);
-  std::filesystem::rename(fake_nccl("new/libnccl.so.2", 22809, R"('-DBANNER="2.28.9+cuda13.0"')"), file);
+  std::filesystem::rename(fake_nccl("new/libnccl.so.2", 22809, R"('-DBANNER="2.28.9+cuda13.0"')"),
+                          file);
   CHECK(nccl().version() == "2.18.1");
 }

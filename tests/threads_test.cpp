@@ -14,7 +14,8 @@ namespace {
 constexpr int thread_count = 16;
 
 // Several times over, because a race needs luck.
-void race(const std::function<void(int)>& body, const std::function<void()>& afterwards = [] {}) {
+void race(
+    const std::function<void(int)>& body, const std::function<void()>& afterwards = [] {}) {
   for (int round = 0; round < 10; ++round) {
     afresh([&] {
       std::barrier start(thread_count);
@@ -42,13 +43,15 @@ TEST_CASE("sixteen threads make the first BLAS call at once, past a bad file") {
   auto count = [&](latebind::LogLevel, std::string_view) { CHECK(++warnings == 1); };
   latebind::set_log_callback(count);
   std::atomic<const latebind::Report*> first_report = nullptr;
-  race([&](int index) {
-    const double x = index;
-    for (int call = 0; call < 100; ++call) CHECK(cblas_ddot(1, &x, 1, &x, 1) == x * x);
-    const latebind::Report* expected = nullptr;
-    const latebind::Report* own = &latebind::blas().report();
-    CHECK((first_report.compare_exchange_strong(expected, own) || expected == own));
-  }, [&] { CHECK(warnings == 1); });
+  race(
+      [&](int index) {
+        const double x = index;
+        for (int call = 0; call < 100; ++call) CHECK(cblas_ddot(1, &x, 1, &x, 1) == x * x);
+        const latebind::Report* expected = nullptr;
+        const latebind::Report* own = &latebind::blas().report();
+        CHECK((first_report.compare_exchange_strong(expected, own) || expected == own));
+      },
+      [&] { CHECK(warnings == 1); });
 }
 
 TEST_CASE("sixteen threads make the first NCCL call at once, and are refused at once") {
@@ -83,7 +86,8 @@ TEST_CASE("threads change the settings while others search and find nothing") {
 
 TEST_CASE("the provider is switched under calls in flight") {
   system_library("blas64/libblas64.so.3");
-  const std::array<std::string, 3> selections{system_library("blas/libblas.so.3"), "builtin", "libblas64.so.3"};
+  const std::array<std::string, 3> selections{system_library("blas/libblas.so.3"), "builtin",
+                                              "libblas64.so.3"};
   set("LATEBIND_BLAS", "builtin");
   race([&](int index) {
     constexpr int n = 20;
@@ -91,7 +95,8 @@ TEST_CASE("the provider is switched under calls in flight") {
     for (int call = 0; call < 20; ++call) {
       if (index < 2) latebind::switch_blas(selections[(call + index) % 3]);
       std::vector<double> product(ones.size());
-      cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, ones.data(), n, ones.data(), n, 0, product.data(), n);
+      cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, ones.data(), n,
+                  ones.data(), n, 0, product.data(), n);
       CHECK(product == std::vector<double>(ones.size(), n));
     }
   });

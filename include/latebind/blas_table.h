@@ -36,11 +36,14 @@ LATEBIND_PUBLIC latebind_error latebind_blas_set_threads(int count);
 /* These two take a list in the syntax of LATEBIND_BLAS, and that variable does not outrank it. A
  * process can use up to 8 libraries in all. */
 
-/* Gives another provider's table and report, and changes nothing else. Either output may be null. */
-LATEBIND_PUBLIC latebind_error latebind_blas_open(const char* selection, const latebind_blas_table** table, const latebind_report** report);
+/* Gives another provider's table and report, and changes nothing else. Either output may be null.
+ */
+LATEBIND_PUBLIC latebind_error latebind_blas_open(const char* selection,
+                                                  const latebind_blas_table** table,
+                                                  const latebind_report** report);
 
-/* Sends later calls to another provider. Calls in flight, and tables that were handed out, stay with
- * theirs. After an error the present provider goes on serving. */
+/* Sends later calls to another provider. Calls in flight, and tables that were handed out, stay
+ * with theirs. After an error the present provider goes on serving. */
 LATEBIND_PUBLIC latebind_error latebind_blas_switch(const char* selection);
 
 #ifdef __cplusplus

@@ -17,7 +17,8 @@ void read_fortran(Call& call, const Word* word) {
     if (parameter.kind == Kind::pointer) {
       call.at<void*>(parameter) = pointer;
     } else if (is_option(parameter.kind)) {
-      call.at<Index>(parameter) = Letters::of(parameter.kind).constant(*static_cast<char*>(pointer));
+      call.at<Index>(parameter) =
+          Letters::of(parameter.kind).constant(*static_cast<char*>(pointer));
     } else if (parameter.kind == Kind::integer) {
       call.at<Index>(parameter) = load_integer(pointer, call.bits);
     } else {
@@ -66,7 +67,8 @@ Value run_routine(const Backend& backend, Form form, const Word* words) {
 Value refuse(size_t index, std::string_view reason) noexcept {
   const char* function = function_names[index].text;
   std::array<char, 512> message{};
-  std::snprintf(message.data(), message.size(), "%s: %.*s", function, static_cast<int>(reason.size()), reason.data());
+  std::snprintf(message.data(), message.size(), "%s: %.*s", function,
+                static_cast<int>(reason.size()), reason.data());
   dispatch::fail({"blas", function, message.data()});
   return {{NAN, NAN}};
 }
@@ -83,7 +85,8 @@ Value adapt(const Backend& backend, size_t index, const Word* words) noexcept {
   } catch (const std::bad_alloc&) {
     value = refuse(index, "there is no memory for its work space");
   }
-  if (index < helper_count || forms[index - helper_count].language == Language::fortran) return value;
+  if (index < helper_count || forms[index - helper_count].language == Language::fortran)
+    return value;
 
   const Routine& routine = routines[forms[index - helper_count].routine];
   if (routine.is_complex(routine.result)) {

@@ -10,7 +10,8 @@ namespace {
 constinit std::array<std::atomic<const Backend*>, max_backends> backends{};
 
 // One for each signature. `tag` says which backend and which member. It is a double because
-// BLAS leaves floating-point registers free, so the thousands of callers are each a load and a jump.
+// BLAS leaves floating-point registers free, so the thousands of callers are each a load and a
+// jump.
 template <class Result, class... Arguments>
 [[gnu::noinline]] Result gather(Arguments... arguments, double tag) {
   const auto number = static_cast<size_t>(tag);

@@ -28,7 +28,8 @@ constexpr loader::Provider providers[] = {
      .sonames = "libflexiblas.so.3 libflexiblas64.so.3",
      .markers = "flexiblas_get_version",
      .variables = "EBROOTFLEXIBLAS"},
-    // Debian's BLIS hides its own symbols when it stands in as libblas.so.3, but not its extensions.
+    // Debian's BLIS hides its own symbols when it stands in as libblas.so.3, but not its
+    // extensions.
     {.name = "blis",
      .sonames = "libblis.so.4 libblis64.so.4",
      .markers = "bli_info_get_version_str dgemm_batch_",
@@ -39,7 +40,9 @@ constexpr loader::Provider providers[] = {
      .markers = "ATL_buildinfo",
      .variables = "Atlas_ROOT_DIR",
      .system_subfolders = "atlas"},
-    {.name = "reference", .sonames = "libblas.so.3 libblas64.so.3", .system_subfolders = "blas blas64"},
+    {.name = "reference",
+     .sonames = "libblas.so.3 libblas64.so.3",
+     .system_subfolders = "blas blas64"},
     {.name = "gsl", .sonames = "libgslcblas.so.0"},
 };
 
@@ -69,7 +72,9 @@ struct Failure {
   }
 };
 
-std::unique_ptr<dispatch::Binding> make_unserved() { return std::make_unique<Binding>(dispatch::table_of<Table, Failure>()); }
+std::unique_ptr<dispatch::Binding> make_unserved() {
+  return std::make_unique<Binding>(dispatch::table_of<Table, Failure>());
+}
 
 }  // namespace
 

@@ -2,6 +2,7 @@
 // that the provider has.
 #pragma once
 
+#include <algorithm>
 #include <complex>
 #include <cstddef>
 #include <cstdint>
@@ -23,7 +24,11 @@ enum class Precision : uint8_t { real_float, real_double, complex_float, complex
 
 enum class Kind : uint8_t {
   none,
-  layout, transpose, uplo, diag, side,  // CBLAS constants; characters in Fortran
+  layout,
+  transpose,
+  uplo,
+  diag,
+  side,  // CBLAS constants; characters in Fortran
   integer,
   scalar,  // of the routine's precision
   real,    // of its real type
@@ -57,9 +62,14 @@ struct Routine {
   [[nodiscard]] bool is_single() const {
     return precision == Precision::real_float || precision == Precision::complex_float;
   }
+  [[nodiscard]] bool has(size_t offset) const {
+    return std::ranges::count(parameters(), offset, &Parameter::offset) > 0;
+  }
   // Whether values of this kind have an imaginary part.
   [[nodiscard]] bool is_complex(Kind kind) const { return kind == Kind::scalar && is_complex(); }
-  [[nodiscard]] size_t element_size() const { return size_t{is_single() ? 4U : 8U} << is_complex(); }
+  [[nodiscard]] size_t element_size() const {
+    return size_t{is_single() ? 4U : 8U} << is_complex();
+  }
 };
 
 struct Call {
@@ -94,6 +104,11 @@ struct Call {
   }
 };
 
+inline bool is_empty(const Call& call) {
+  return (call.m == 0 && call.routine->has(offsetof(Call, m))) ||
+         (call.n == 0 && call.routine->has(offsetof(Call, n)));
+}
+
 // What a routine returns. `position` counts from 1, and is 0 for an empty vector.
 struct Value {
   Number number;
@@ -121,7 +136,8 @@ inline constexpr size_t helper_count = 3;
 // The routine in the same precision as `call`'s.
 inline const Routine& sibling(const Call& call, Operation operation) {
   const Routine* routine = routines;
-  while (routine->operation != operation || routine->precision != call.routine->precision) ++routine;
+  while (routine->operation != operation || routine->precision != call.routine->precision)
+    ++routine;
   return *routine;
 }
 

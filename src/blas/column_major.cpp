@@ -43,38 +43,61 @@ Call to_column_major(Call call) {
 
   using enum Operation;
   switch (call.routine->operation) {
-    case gemv: case gbmv:
+    case gemv:
+    case gbmv:
       std::swap(call.m, call.n);
       std::swap(call.kl, call.ku);
       [[fallthrough]];
-    case trmv: case tbmv: case tpmv: case trsv: case tbsv: case tpsv:
+    case trmv:
+    case tbmv:
+    case tpmv:
+    case trsv:
+    case tbsv:
+    case tpsv:
       flip_level_2_transpose(call);
       break;
-    case gerc: case her2: case hpr2:
+    case gerc:
+    case her2:
+    case hpr2:
       call.alpha = std::conj(call.alpha);
       call.is_conjugated = true;
       [[fallthrough]];
-    case ger: case geru:
+    case ger:
+    case geru:
       swap_vectors(call);
       if (call.uplo == 0) std::swap(call.m, call.n);
       break;
-    case hemv: case hbmv: case hpmv: case her: case hpr:
+    case hemv:
+    case hbmv:
+    case hpmv:
+    case her:
+    case hpr:
       call.is_conjugated = true;
       break;
-    case gemm: case bgemm: case gemm_bf16bf16f32: case gemm_batch_strided:
+    case gemm:
+    case bgemm:
+    case gemm_bf16bf16f32:
+    case gemm_batch_strided:
       std::swap(call.m, call.n);
       [[fallthrough]];
-    case gemmt: case gemmtr:
+    case gemmt:
+    case gemmtr:
       swap_factors(call);
       break;
-    case symm: case hemm: case trmm: case trsm: case omatcopy:
+    case symm:
+    case hemm:
+    case trmm:
+    case trsm:
+    case omatcopy:
       std::swap(call.m, call.n);
       break;
-    case syrk: case syr2k:
+    case syrk:
+    case syr2k:
       if (call.transa == CblasConjTrans && !call.routine->is_complex()) call.transa = CblasTrans;
       flip(call.transa, CblasNoTrans, CblasTrans);
       break;
-    case herk: case her2k:
+    case herk:
+    case her2k:
       call.alpha = std::conj(call.alpha);
       if (call.transa == CblasTrans) call.transa = CblasConjTrans;  // As reference CBLAS allows.
       flip(call.transa, CblasNoTrans, CblasConjTrans);

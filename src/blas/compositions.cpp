@@ -117,10 +117,12 @@ bool compose_from_gemm(const Backend& backend, const Call& call) {
     case gemm_batch_strided:
       strided_batch(backend, call);
       return true;
-    case gemmt: case gemmtr:
+    case gemmt:
+    case gemmtr:
       triangular_product(backend, to_column_major(call));
       return true;
-    case bgemm: case gemm_bf16bf16f32:
+    case bgemm:
+    case gemm_bf16bf16f32:
       bfloat16_product(backend, to_column_major(call));
       return true;
     default:

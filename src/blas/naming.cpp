@@ -16,7 +16,8 @@ constexpr std::string_view cblas_core = "cblas_dgemm cblas_sgemm cblas_ddot";
 
 // "64_" is OpenBLAS's, and "_64" is MKL's and Netlib's. Both make dgemm_64_ in Fortran.
 Scheme make_scheme(std::string_view prefix, std::string_view suffix) {
-  const std::string fortran_suffix = suffix.starts_with('_') ? concat(suffix, "_") : concat("_", suffix);
+  const std::string fortran_suffix =
+      suffix.starts_with('_') ? concat(suffix, "_") : concat("_", suffix);
   return {std::string(prefix), fortran_suffix, std::string(suffix)};
 }
 
@@ -55,18 +56,23 @@ loader::Checked<std::vector<Scheme>> find_schemes(
     const Overrides& overrides, const std::function<bool(const std::string&)>& defines) {
   const auto is_offered = [&](Scheme& scheme) {
     scheme.has_fortran = overrides.only != Language::cblas &&
-        std::ranges::all_of(words(fortran_core), [&](auto name) { return defines(scheme.fortran(name)); });
-    scheme.has_cblas = overrides.only != Language::fortran &&
+                         std::ranges::all_of(words(fortran_core), [&](auto name) {
+                           return defines(scheme.fortran(name));
+                         });
+    scheme.has_cblas =
+        overrides.only != Language::fortran &&
         std::ranges::all_of(words(cblas_core), [&](auto name) { return defines(scheme.c(name)); });
     return scheme.has_fortran || scheme.has_cblas;
   };
   using Affixes = std::vector<std::string>;
   for (const auto& prefix : overrides.prefix ? Affixes{*overrides.prefix} : Affixes{"", "scipy_"}) {
-    for (const auto& suffix : overrides.suffix ? Affixes{*overrides.suffix} : Affixes{"", "64_", "_64"}) {
+    for (const auto& suffix :
+         overrides.suffix ? Affixes{*overrides.suffix} : Affixes{"", "64_", "_64"}) {
       std::vector<Scheme> schemes{make_scheme(prefix, suffix)};
       if (!is_offered(schemes.front())) continue;
       Scheme netlib_wide = make_scheme(prefix, "_64");
-      if (suffix.empty() && !overrides.suffix && is_offered(netlib_wide)) schemes.push_back(netlib_wide);
+      if (suffix.empty() && !overrides.suffix && is_offered(netlib_wide))
+        schemes.push_back(netlib_wide);
       return schemes;
     }
   }

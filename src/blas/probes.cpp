@@ -23,7 +23,8 @@ int probe_bits(const loader::SharedObject& object, const Scheme& scheme, bool is
     return dot(ambiguous_length, &x, 1, &y, 1) == 6 ? 32 : 64;
   }
   using Version = void(int64_t*, int64_t*, int64_t*);
-  if (auto* version = is_well_known ? nullptr : object.function<Version>(scheme.fortran("ilaver").c_str())) {
+  if (auto* version =
+          is_well_known ? nullptr : object.function<Version>(scheme.fortran("ilaver").c_str())) {
     int64_t major = -1;
     int64_t minor = -1;
     int64_t patch = -1;
@@ -47,7 +48,8 @@ bool returns_complex_by_argument(const loader::SharedObject& object, const Schem
   alignas(16) std::array<int64_t, 2> first{0, canary};
   alignas(16) const std::array<int64_t, 2> zeros{};
   using Dot = void(void*, const void*, const void*, const void*, const void*, const void*);
-  object.function<Dot>(scheme.fortran("zdotc").c_str())(&first, &zeros, &zeros, &zeros, &zeros, &zeros);
+  object.function<Dot>(scheme.fortran("zdotc").c_str())(&first, &zeros, &zeros, &zeros, &zeros,
+                                                        &zeros);
   return first[1] != canary;
 }
 

@@ -36,7 +36,7 @@ Value to_value(Result result) {
 // The table's 64-bit member lends its signature. An int and an int64_t travel alike.
 template <class Result, class... Arguments>
 Value invoke(Result (*Table::*)(Arguments...), void* function, const Words& words) {
-  return [&]<size_t... index>(std::index_sequence<index...>) -> Value {
+  return [&]<size_t... index>(std::index_sequence<index...>)->Value {
     const auto typed = reinterpret_cast<Result (*)(Arguments...)>(function);
     if constexpr (std::is_void_v<Result>) {
       typed(words[index].template as<Arguments>()...);
@@ -44,13 +44,15 @@ Value invoke(Result (*Table::*)(Arguments...), void* function, const Words& word
     } else {
       return to_value(typed(words[index].template as<Arguments>()...));
     }
-  }(std::index_sequence_for<Arguments...>{});
+  }
+  (std::index_sequence_for<Arguments...>{});
 }
 
 Value invoke_cblas(const Routine& routine, void* function, const Words& words) {
   switch (&routine - routines) {
 #include "latebind/generated/blas_cblas_calls.inc"
-    default: return {};
+    default:
+      return {};
   }
 }
 
@@ -60,7 +62,8 @@ Value invoke_fortran(void* function, const Words& words) {
   return [&]<size_t... index>(std::index_sequence<index...>) {
     using Function = Result(decltype(static_cast<Index>(index))...);
     return to_value(reinterpret_cast<Function*>(function)(words[index].integer...));
-  }(std::make_index_sequence<max_words>{});
+  }
+  (std::make_index_sequence<max_words>{});
 }
 
 }  // namespace
@@ -86,7 +89,8 @@ Value call_cblas(void* function, const Convention& convention, const Call& call)
   words[count].pointer = &cells[count];
 
   Value value = invoke_cblas(routine, function, words);
-  if (routine.is_complex(routine.result)) value.number = load_number(&cells[count], routine, Kind::scalar);
+  if (routine.is_complex(routine.result))
+    value.number = load_number(&cells[count], routine, Kind::scalar);
   if (routine.result == Kind::index) {
     // Some providers return an int here.
     if (convention.bits == 32) value.position = static_cast<int32_t>(value.position);
@@ -117,7 +121,8 @@ Value call_fortran(void* function, const Convention& convention, const Call& cal
     } else if (convention.bits == 64) {
       *static_cast<int64_t*>(cell) = call.at<Index>(parameter);
     } else {
-      *static_cast<int32_t*>(cell) = static_cast<int32_t>(checked_integer(call, parameter, convention));
+      *static_cast<int32_t*>(cell) =
+          static_cast<int32_t>(checked_integer(call, parameter, convention));
     }
   }
 
@@ -133,9 +138,10 @@ Value call_fortran(void* function, const Convention& convention, const Call& cal
     return routine.is_single() ? invoke_fortran<latebind_complex_float>(function, words)
                                : invoke_fortran<latebind_complex_double>(function, words);
   }
-  const bool is_float = routine.is_single() && routine.result != Kind::real64 &&
-                        !convention.returns_float_as_double;
-  return is_float ? invoke_fortran<float>(function, words) : invoke_fortran<double>(function, words);
+  const bool is_float =
+      routine.is_single() && routine.result != Kind::real64 && !convention.returns_float_as_double;
+  return is_float ? invoke_fortran<float>(function, words)
+                  : invoke_fortran<double>(function, words);
 }
 
 }  // namespace latebind::detail::blas

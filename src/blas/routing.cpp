@@ -11,13 +11,15 @@ Value run(const Backend& backend, const Call& call) {
   const size_t routine = call.routine - routines;
   const Call view = to_column_major(call);
   const bool is_wide = call.bits == 64;
-  for (const Symbols* symbols : {is_wide ? &backend.wide : &backend.narrow,
-                                 is_wide ? &backend.narrow : &backend.wide}) {
+  for (const Symbols* symbols :
+       {is_wide ? &backend.wide : &backend.narrow, is_wide ? &backend.narrow : &backend.wide}) {
     // A grouped batch has arrays of integers, which stay as the caller made them.
     if (call.routine->operation == Operation::gemm_batch && symbols->convention.bits != call.bits) {
       continue;
     }
     if (void* function = symbols->cblas[routine]) {
+      // Reference cblas_cgemv hangs on an empty matrix, and ATLAS's sdsdot drops its addend.
+      if (is_empty(call)) return builtin::compute(*backend.kernels, view);
       return call_cblas(function, symbols->convention, call);
     }
     void* function = symbols->fortran[routine];

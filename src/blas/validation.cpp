@@ -38,19 +38,35 @@ Rows rows_of(const Call& call) {
   const bool is_plain_a = call.transa == CblasNoTrans;
   const Index b_of_product = call.transb == CblasNoTrans ? call.k : call.n;
   switch (call.routine->operation) {
-    case gemv: case ger: case geru: case gerc:
+    case gemv:
+    case ger:
+    case geru:
+    case gerc:
       return {call.m};
     case gbmv:
       return {call.kl + call.ku + 1};
-    case sbmv: case hbmv: case tbmv: case tbsv:
+    case sbmv:
+    case hbmv:
+    case tbmv:
+    case tbsv:
       return {call.k + 1};
-    case gemm: case bgemm: case gemm_bf16bf16f32: case gemm_batch_strided:
+    case gemm:
+    case bgemm:
+    case gemm_bf16bf16f32:
+    case gemm_batch_strided:
       return {is_plain_a ? call.m : call.k, b_of_product, call.m};
-    case gemmt: case gemmtr:
+    case gemmt:
+    case gemmtr:
       return {is_plain_a ? call.n : call.k, b_of_product, call.n};
-    case syrk: case herk: case syr2k: case her2k:
+    case syrk:
+    case herk:
+    case syr2k:
+    case her2k:
       return {is_plain_a ? call.n : call.k, is_plain_a ? call.n : call.k, call.n};
-    case symm: case hemm: case trmm: case trsm:
+    case symm:
+    case hemm:
+    case trmm:
+    case trsm:
       return {call.side == CblasLeft ? call.m : call.n, call.m, call.m};
     case omatcopy:
       return {call.m, is_plain_a || call.transa == CblasConjNoTrans ? call.m : call.n};
@@ -61,7 +77,8 @@ Rows rows_of(const Call& call) {
 
 // What is wrong with one argument of a column-major call; empty if nothing is.
 std::string find_flaw(const Call& call, Parameter parameter) {
-  if (is_option(parameter.kind)) return is_valid_option(call, parameter) ? "" : "an option is invalid";
+  if (is_option(parameter.kind))
+    return is_valid_option(call, parameter) ? "" : "an option is invalid";
   if (parameter.kind != Kind::integer) return {};
   const Index& value = call.at<Index>(parameter);
   if (&value == &call.incx || &value == &call.incy) return value != 0 ? "" : "an increment is 0";
@@ -75,7 +92,8 @@ std::string find_flaw(const Call& call, Parameter parameter) {
   return value >= least ? "" : concat("a leading dimension is ", value, ", below ", least);
 }
 
-// As reference CBLAS does: by the Fortran routine's name, and the position in the column-major call.
+// As reference CBLAS does: by the Fortran routine's name, and the position in the column-major
+// call.
 void tell_xerbla(const Routine& routine, Index position) {
   std::string name = routine.name;
   for (char& letter : name) {
@@ -91,7 +109,7 @@ void tell_xerbla(const Routine& routine, Index position) {
 bool validate(const Call& call) {
   const auto parameters = call.routine->parameters();
   // Level 1 takes any value.
-  if (parameters.front().kind != Kind::layout) return true;
+  if (!call.routine->has(offsetof(Call, layout))) return true;
   const Call view = to_column_major(call);
   for (size_t position = 0; position < parameters.size(); ++position) {
     const std::string flaw = find_flaw(view, parameters[position]);

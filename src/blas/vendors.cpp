@@ -13,7 +13,8 @@ using loader::SharedObject;
 void use_threads(Binding& binding, const SharedObject& object, const std::string& get,
                  const std::string& set) {
   auto* get_count = object.function<int()>(get.c_str());
-  auto* set_count = object.function<void(int64_t)>(set.c_str());  // BLIS's is as wide as it was built.
+  auto* set_count =
+      object.function<void(int64_t)>(set.c_str());  // BLIS's is as wide as it was built.
   if (get_count == nullptr || set_count == nullptr) return;
   // BLIS answers -1 until a count is set.
   binding.threads = {[get_count] { return std::max(get_count(), 1); }, set_count};
@@ -48,7 +49,8 @@ std::string describe_openblas(Binding& binding, const SharedObject& object, cons
   auto* config = object.function<const char*()>(scheme.c("openblas_get_config").c_str());
   if (config == nullptr) return {};
   binding.version = version_after(config(), "OpenBLAS");
-  use_threads(binding, object, scheme.c("openblas_get_num_threads"), scheme.c("openblas_set_num_threads"));
+  use_threads(binding, object, scheme.c("openblas_get_num_threads"),
+              scheme.c("openblas_set_num_threads"));
   auto* parallel = object.function<int()>(scheme.c("openblas_get_parallel").c_str());
   const int kind = parallel != nullptr ? parallel() : -1;
   return kind == 0 ? "none" : kind == 1 ? "pthreads" : kind == 2 ? "openmp" : "unknown";
@@ -93,13 +95,14 @@ loader::Objection check_mkl_is_whole(const loader::Contents& contents) {
   constexpr std::string_view stem = "libmkl_rt";
   if (!contents.soname().starts_with(stem)) return std::nullopt;
   const std::string layer = mkl_threading_layer();
-  const std::string threading = layer == "sequential"               ? layer
+  const std::string threading = layer == "sequential"              ? layer
                                 : layer == "gnu" || layer == "tbb" ? layer + "_thread"
                                                                    : "intel_thread";
   const std::string file = loader::real_path(std::string(contents.path()));
   for (const std::string& part : {std::string("core"), std::string("intel_lp64"), threading}) {
     const std::string name = concat("libmkl_", part, contents.soname().substr(stem.size()));
-    if (auto flaw = loader::Contents::check_dependency(loader::join_path(loader::parent_of(file), name))) {
+    if (auto flaw =
+            loader::Contents::check_dependency(loader::join_path(loader::parent_of(file), name))) {
       return flaw;
     }
   }

@@ -66,11 +66,16 @@ struct Letters {
 
   static constexpr Letters of(Kind kind) {
     switch (kind) {
-      case Kind::transpose: return {CblasNoTrans, "NTC"};
-      case Kind::uplo: return {CblasUpper, "UL"};
-      case Kind::diag: return {CblasNonUnit, "NU"};
-      case Kind::side: return {CblasLeft, "LR"};
-      default: return {CblasRowMajor, "RC"};
+      case Kind::transpose:
+        return {CblasNoTrans, "NTC"};
+      case Kind::uplo:
+        return {CblasUpper, "UL"};
+      case Kind::diag:
+        return {CblasNonUnit, "NU"};
+      case Kind::side:
+        return {CblasLeft, "LR"};
+      default:
+        return {CblasRowMajor, "RC"};
     }
   }
 

@@ -25,10 +25,12 @@ double measure(int n, auto gemm) {
   const auto deadline = Clock::now() + std::chrono::milliseconds(200);
   for (int runs = 0; runs < 2 || Clock::now() < deadline; ++runs) {
     const auto start = Clock::now();
-    gemm(CblasColMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, a.data(), n, a.data(), n, 0, c.data(), n);
+    gemm(CblasColMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, a.data(), n, a.data(), n, 0,
+         c.data(), n);
     best = std::min<decltype(best)>(best, Clock::now() - start);
   }
-  const bool is_right = std::ranges::all_of(c, [&](Real sum) { return sum == static_cast<Real>(n); });
+  const bool is_right =
+      std::ranges::all_of(c, [&](Real sum) { return sum == static_cast<Real>(n); });
   return is_right ? 2e-9 * n * n * n / best.count() : 0;
 }
 
@@ -47,11 +49,14 @@ struct Row {
 };
 
 std::string shell_word(const std::string& text) {
-  const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || contains("/._-+", std::string(1, c)); };
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || contains("/._-+", std::string(1, c));
+  };
   if (std::ranges::all_of(text, is_plain)) return text;
   // In $'...' the shell undoes printable()'s escapes.
   std::string escaped;
-  for (const char letter : text) escaped += letter == '\'' || letter == '\\' ? std::string{'\\', letter} : std::string{letter};
+  for (const char letter : text)
+    escaped += letter == '\'' || letter == '\\' ? std::string{'\\', letter} : std::string{letter};
   return concat("$'", printable(escaped), "'");
 }
 
@@ -66,7 +71,8 @@ void print_table(const std::vector<Row>& rows, int size) {
               << std::setw(9) << row.threads << "  " << std::string(filled, '#')
               << std::string(bar_width + 2 - filled, ' ') << printable(row.setting) << '\n';
   }
-  std::cout << "\nTo use the fastest:\n  export LATEBIND_BLAS=" << shell_word(rows.front().setting) << '\n';
+  std::cout << "\nTo use the fastest:\n  export LATEBIND_BLAS=" << shell_word(rows.front().setting)
+            << '\n';
 }
 
 }  // namespace
@@ -83,15 +89,21 @@ int run_blas_bench(const BenchOptions& options) {
   for (size_t i = 0; i < contenders.size(); ++i) {
     const auto& candidate = contenders[i].only_candidate;
     const std::string setting = candidate ? candidate->path : "builtin";
-    std::cerr << '[' << i + 1 << '/' << contenders.size() << "] " << printable(setting) << std::flush;
-    const auto timed = examine(api, contenders[i], [&] { return time_gemm(options); }, options.timeout_seconds);
+    std::cerr << '[' << i + 1 << '/' << contenders.size() << "] " << printable(setting)
+              << std::flush;
+    const auto timed = examine(
+        api, contenders[i], [&] { return time_gemm(options); }, options.timeout_seconds);
     if (!timed.is_good()) {
-      std::cerr << ": " << printable(timed.check ? timed.check->detail : timed.report.attempts.front().reason) << '\n';
+      std::cerr << ": "
+                << printable(timed.check ? timed.check->detail
+                                         : timed.report.attempts.front().reason)
+                << '\n';
       continue;
     }
     std::cerr << '\n';
     const std::vector<double>& figures = timed.check->figures;
-    rows.push_back({concat(timed.report.provider, " ", timed.report.version), setting, figures[0], figures[1], static_cast<int>(figures[2])});
+    rows.push_back({concat(timed.report.provider, " ", timed.report.version), setting, figures[0],
+                    figures[1], static_cast<int>(figures[2])});
   }
   if (rows.empty()) return 1;
   std::ranges::stable_sort(rows, std::greater{}, &Row::sgemm);

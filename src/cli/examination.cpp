@@ -41,7 +41,8 @@ json receive(const std::string& bytes) {
   return latest;
 }
 
-void work(dispatch::Api& api, const loader::Settings& given, const std::function<CheckResult()>& check) {
+void work(dispatch::Api& api, const loader::Settings& given,
+          const std::function<CheckResult()>& check) {
   api.configure([&](loader::Settings& settings) {
     settings = given;
     settings.before_trial = [](const loader::Candidate& candidate) {
@@ -59,7 +60,8 @@ void work(dispatch::Api& api, const loader::Settings& given, const std::function
 
 }  // namespace
 
-Examination examine(dispatch::Api& api, const loader::Settings& settings, const std::function<CheckResult()>& check, int timeout_seconds) {
+Examination examine(dispatch::Api& api, const loader::Settings& settings,
+                    const std::function<CheckResult()>& check, int timeout_seconds) {
   const auto [output, mishap] = run_in_child([&] { work(api, settings, check); }, timeout_seconds);
   const json sent = receive(output);
   const loader::Catalog& catalog = api.catalog();

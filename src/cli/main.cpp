@@ -46,9 +46,14 @@ int run(int argc, char** argv) {
   cli::BenchOptions bench_options;
   auto* bench = app.add_subcommand("bench", "Time gemm on every BLAS that is found");
   bench->add_option("api", name)->required()->transform(CLI::IsMember({"blas"}, CLI::ignore_case));
-  bench->add_option("--size", bench_options.size, "The order of the matrices")->check(CLI::Range(1, 16384))->capture_default_str();
-  bench->add_option("--threads", bench_options.threads, "By default, each provider's own choice")->check(CLI::Range(1, 4096));
-  bench->add_option("--timeout", bench_options.timeout_seconds, "Seconds to allow each library")->check(CLI::Range(1, 86400))->capture_default_str();
+  bench->add_option("--size", bench_options.size, "The order of the matrices")
+      ->check(CLI::Range(1, 16384))
+      ->capture_default_str();
+  bench->add_option("--threads", bench_options.threads, "By default, each provider's own choice")
+      ->check(CLI::Range(1, 4096));
+  bench->add_option("--timeout", bench_options.timeout_seconds, "Seconds to allow each library")
+      ->check(CLI::Range(1, 86400))
+      ->capture_default_str();
 
   try {
     app.parse(argc, argv);

@@ -107,7 +107,8 @@ loader::Checked<const Binding*> Api::open(std::string_view selection) {
   loader::Settings settings = settings_.get() != nullptr ? *settings_.get() : loader::Settings{};
   settings.exact_selection = selection;
   auto binding = search(settings);
-  if (!binding->report().usable) return loader::Rejection{loader::Result::not_found, binding->c_report().text};
+  if (!binding->report().usable)
+    return loader::Rejection{loader::Result::not_found, binding->c_report().text};
   kept_.update([&](auto& kept) { kept.emplace_back(selection, binding.get()); });
   return binding.release();
 }
@@ -116,7 +117,8 @@ void Api::switch_to(const Binding& binding) {
   const Binding* old = binding_.exchange(&binding);
   fill_slots();
   use();
-  if (old != nullptr && std::ranges::count(*kept_.get(), old, [](auto& entry) { return entry.second; }) == 0) {
+  if (old != nullptr &&
+      std::ranges::count(*kept_.get(), old, [](auto& entry) { return entry.second; }) == 0) {
     kept_.update([&](auto& kept) { kept.emplace_back("", old); });
   }
 }

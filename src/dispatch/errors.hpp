@@ -21,7 +21,8 @@ latebind_error guarded(const auto& action) noexcept {
   try {
     return action();
   } catch (const std::exception&) {
-    return lasting_error(LATEBIND_ERROR_NO_MEMORY, "latebind ran out of memory or file descriptors");
+    return lasting_error(LATEBIND_ERROR_NO_MEMORY,
+                         "latebind ran out of memory or file descriptors");
   }
 }
 

@@ -14,7 +14,8 @@ void ReportView::assign(loader::Report report) {
                          attempt.reason.c_str(), attempt.fix.c_str()});
   }
   for (const latebind_attempt& attempt : attempts_) attempt_pointers_.push_back(&attempt);
-  for (const auto& [name, value] : report_.details) details_.push_back({name.c_str(), value.c_str()});
+  for (const auto& [name, value] : report_.details)
+    details_.push_back({name.c_str(), value.c_str()});
   c_report_ = {.status = static_cast<latebind_status>(report_.status),
                .usable = report_.usable ? 1 : 0,
                .provider = report_.provider.c_str(),
@@ -24,7 +25,9 @@ void ReportView::assign(loader::Report report) {
                .summary = summary_.c_str(),
                .text = text_.c_str(),
                .attempt_count = attempt_pointers_.size(),
-               .attempts = attempt_pointers_.data(), .detail_count = details_.size(), .details = details_.data()};
+               .attempts = attempt_pointers_.data(),
+               .detail_count = details_.size(),
+               .details = details_.data()};
 }
 
 }  // namespace latebind::detail::dispatch

@@ -27,7 +27,8 @@ constexpr size_t find_function(FunctionNames names, std::string_view name) {
   return index;
 }
 
-// Keeps the compiler from making a table into data, which every program would relocate at its start.
+// Keeps the compiler from making a table into data, which every program would relocate at its
+// start.
 template <class Pointer>
 [[gnu::always_inline]] inline Pointer opaque(Pointer pointer) {
   asm volatile("" : "+r"(pointer));

@@ -21,7 +21,8 @@ std::vector<std::string> dependency_paths(const std::string& name,
   std::vector<std::string> paths;
   const auto add = [&](const std::vector<std::string>& folders) {
     for (const std::string& folder : folders) {
-      for (const std::string& variant : expand(folder, "glibc-hwcaps/*")) paths.push_back(join_path(variant, name));
+      for (const std::string& variant : expand(folder, "glibc-hwcaps/*"))
+        paths.push_back(join_path(variant, name));
       paths.push_back(join_path(folder, name));
     }
   };

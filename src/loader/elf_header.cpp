@@ -127,7 +127,9 @@ Checked<std::vector<Elf64_Phdr>> read_segments(Bytes bytes) {
   // The section table comes last, and its last entry has a type.
   const auto last = bytes.from(header->e_shoff).element<Elf64_Shdr>(header->e_shnum - 1);
   if (header->e_shnum > 1 && last && last->sh_type == SHT_NULL && last->sh_offset == 0) {
-    return Rejection{Result::truncated, concat("the file has all ", bytes.size(), " bytes, but its end is blank"), fetch_again};
+    return Rejection{Result::truncated,
+                     concat("the file has all ", bytes.size(), " bytes, but its end is blank"),
+                     fetch_again};
   }
   return segments;
 }

@@ -47,7 +47,8 @@ const std::vector<std::string>& Host::linker_path() {
   if (linker_path_) return *linker_path_;
   // The C library has no run path of its own to add.
   const LoadedObject* c_library = find_loaded("libc.so.6");
-  const auto object = c_library != nullptr ? SharedObject::if_loaded(c_library->path) : std::nullopt;
+  const auto object =
+      c_library != nullptr ? SharedObject::if_loaded(c_library->path) : std::nullopt;
   auto& folders = linker_path_.emplace(object ? object->search_folders() : library_path_);
   const auto defaults = default_folders();
   while (!folders.empty() && std::ranges::count(defaults, folders.back()) > 0) folders.pop_back();

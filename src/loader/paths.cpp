@@ -91,7 +91,8 @@ std::vector<std::string> expand(const std::string& folder, std::string_view patt
 }
 
 void throw_if_shortage(int error_number) {
-  if (error_number == EMFILE || error_number == ENFILE || error_number == ENOMEM) throw std::bad_alloc();
+  if (error_number == EMFILE || error_number == ENFILE || error_number == ENOMEM)
+    throw std::bad_alloc();
 }
 
 std::string error_text(int error_number) { return std::generic_category().message(error_number); }

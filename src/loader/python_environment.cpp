@@ -28,7 +28,8 @@ std::string to_utf8(std::wstring_view text) {
   const char32_t* codes_end = nullptr;
   char8_t* end = nullptr;
   std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic())
-      .out(state, codes.data(), codes.data() + codes.size(), codes_end, bytes.data(), bytes.data() + bytes.size(), end);
+      .out(state, codes.data(), codes.data() + codes.size(), codes_end, bytes.data(),
+           bytes.data() + bytes.size(), end);
   return {bytes.data(), end};
 }
 

@@ -158,9 +158,15 @@ class Search {
 
   void try_builtin() {
     const auto make = catalog_.examiner->builtin;
-    auto accepted = make != nullptr ? make() : Rejection{Result::not_found, concat("latebind has no built-in ", catalog_.title)};
-    const Objection objection = accepted ? check_requirements(**accepted, settings_) : accepted.rejection();
-    report_.add("builtin", report_.selection_source, objection.value_or(Rejection{Result::selected, "it is the fallback inside latebind"}));
+    auto accepted =
+        make != nullptr
+            ? make()
+            : Rejection{Result::not_found, concat("latebind has no built-in ", catalog_.title)};
+    const Objection objection =
+        accepted ? check_requirements(**accepted, settings_) : accepted.rejection();
+    report_.add(
+        "builtin", report_.selection_source,
+        objection.value_or(Rejection{Result::selected, "it is the fallback inside latebind"}));
     if (objection) return;
     report_.status = Status::fallback;
     report_.usable = true;

@@ -84,7 +84,8 @@ std::vector<std::string> SharedObject::search_folders() const {
   std::vector<Dl_serinfo> storage(size.dls_size / sizeof(size) + 1, size);
   if (dlinfo(handle_, RTLD_DI_SERINFO, storage.data()) != 0) return {};
   std::vector<std::string> folders;
-  for (const Dl_serpath& each : std::span(storage[0].dls_serpath, size.dls_cnt)) folders.emplace_back(each.dls_name);
+  for (const Dl_serpath& each : std::span(storage[0].dls_serpath, size.dls_cnt))
+    folders.emplace_back(each.dls_name);
   return folders;
 }
 

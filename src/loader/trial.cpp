@@ -106,8 +106,11 @@ Probed probe(const SharedObject& object, const Contents& contents, const Provide
 // A library's calls of its own exports go to the first definition in the process.
 void warn_of_rival(const SharedObject& object, const Catalog& catalog, Accepted& accepted) {
   const std::string symbol(catalog.required_symbols.substr(0, catalog.required_symbols.find(' ')));
-  if (symbol.empty() || object.bound_symbol(symbol.c_str()) == object.symbol(symbol.c_str())) return;
-  accepted.warnings.push_back(concat("the program links another ", catalog.title, " directly, and this one's calls to itself may reach that: make them the same library"));
+  if (symbol.empty() || object.bound_symbol(symbol.c_str()) == object.symbol(symbol.c_str()))
+    return;
+  accepted.warnings.push_back(concat(
+      "the program links another ", catalog.title,
+      " directly, and this one's calls to itself may reach that: make them the same library"));
 }
 
 Checked<Loaded> load(const Candidate& candidate, const Demands& demands, Host& host,

@@ -21,7 +21,8 @@ void compare(const char* name, Gemm builtin, Gemm openblas, int m, int n, int k)
   const auto speed = [&](Gemm gemm) {
     const auto start = std::chrono::steady_clock::now();
     for (int i = 0; i < repeats; ++i) {
-      gemm(column_major, no_transpose, no_transpose, m, n, k, 1, a.data(), m, b.data(), k, 0, c.data(), m);
+      gemm(column_major, no_transpose, no_transpose, m, n, k, 1, a.data(), m, b.data(), k, 0,
+           c.data(), m);
     }
     const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
     return 1e-9 * operations * repeats / seconds.count();
@@ -43,7 +44,8 @@ int main() try {
   latebind::set_blas_threads(1);
   const latebind_blas_table& theirs = latebind::blas_table();
   const latebind_blas_table& ours = latebind::open_blas("builtin");
-  for (const auto [m, n, k] : {std::array{64, 64, 64}, {512, 512, 512}, {2048, 2048, 2048}, {2048, 16, 2048}}) {
+  for (const auto [m, n, k] :
+       {std::array{64, 64, 64}, {512, 512, 512}, {2048, 2048, 2048}, {2048, 16, 2048}}) {
     compare<float>("sgemm", ours.cblas_sgemm, theirs.cblas_sgemm, m, n, k);
     compare<double>("dgemm", ours.cblas_dgemm, theirs.cblas_dgemm, m, n, k);
   }

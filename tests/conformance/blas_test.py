@@ -39,6 +39,15 @@ class Blas(unittest.TestCase):
         self.assertGreater(len(routines), 290)
         self.assertEqual(routines - set(MEMBERS), {"cblas_xerbla"})
 
+    def test_the_extensions_agree_with_openblass_cblas_h(self):
+        vendor = need(SYSTEM_HEADERS / "openblas-pthread/cblas.h")
+        names = [f"cblas_{p}{name}" for p in "sd" for name in ("axpby", "omatcopy")] + [
+            "cblas_sbgemm"
+        ]
+        asked = [f"type<decltype({name})>()" for name in names]
+        theirs = {k: v.replace("ORDER", "LAYOUT") for k, v in evaluate([vendor], asked).items()}
+        self.assertEqual(evaluate([own_header("blas", "cblas.h")], asked), theirs)
+
     def compare_fortran(self, vendor, has_hidden_lengths):
         mangling = "-DF77_GLOBAL(lower,upper)=lower##_"
         declared = set(re.findall(r"(\w+_)\s*\(", preprocess(vendor, mangling)))

@@ -19,30 +19,33 @@ bool is_one_of(const Routine& routine, std::initializer_list<Operation> operatio
   return std::ranges::count(operations, routine.operation) > 0;
 }
 
-bool has(const Routine& routine, size_t offset) {
-  return std::ranges::count(routine.parameters(), offset, &Parameter::offset) > 0;
-}
-
 }  // namespace
 
-BlasProblem::BlasProblem(const Routine& routine, unsigned seed, int max_size, bool is_column_major) {
+BlasProblem::BlasProblem(const Routine& routine, unsigned seed, int max_size,
+                         bool is_column_major) {
   using enum Operation;
   std::mt19937 random(seed);
-  const auto pick = [&](auto... choices) { return std::array{choices...}[random() % sizeof...(choices)]; };
+  const auto pick = [&](auto... choices) {
+    return std::array{choices...}[random() % sizeof...(choices)];
+  };
   const auto size = [&] { return static_cast<Index>(random() % (max_size + 1)); };
   // Eighths from 1 to 2, of either sign: exact in bfloat16, and never a tiny pivot.
   const auto part = [&] { return pick(1, -1) * (1 + static_cast<double>(random() % 8) / 8); };
-  const auto number = [&](Kind kind) { return Number{part(), routine.is_complex(kind) ? part() : 0}; };
+  const auto number = [&](Kind kind) {
+    return Number{part(), routine.is_complex(kind) ? part() : 0};
+  };
 
   call.routine = &routine;
   for (const Parameter parameter : routine.parameters()) {
     if (is_option(parameter.kind)) {
       const Letters letters = Letters::of(parameter.kind);
-      call.at<Index>(parameter) = letters.first_constant + static_cast<Index>(random() % letters.letters.size());
+      call.at<Index>(parameter) =
+          letters.first_constant + static_cast<Index>(random() % letters.letters.size());
     } else if (parameter.kind == Kind::integer) {
       call.at<Index>(parameter) = size();
     } else if (parameter.kind != Kind::pointer) {
-      call.at<Number>(parameter) = pick(number(parameter.kind), number(parameter.kind), Number{0}, Number{1});
+      call.at<Number>(parameter) =
+          pick(number(parameter.kind), number(parameter.kind), Number{0}, Number{1});
     }
   }
   if (is_column_major) call.layout = CblasColMajor;
@@ -61,16 +64,20 @@ BlasProblem::BlasProblem(const Routine& routine, unsigned seed, int max_size, bo
 
   const std::array targets{&call.a, &call.b, &call.c, &call.x, &call.y};
   for (size_t which = 0; which < arrays_.size(); ++which) {
-    if (!has(routine, reinterpret_cast<char*>(targets[which]) - reinterpret_cast<char*>(&call))) continue;
+    if (!routine.has(reinterpret_cast<char*>(targets[which]) - reinterpret_cast<char*>(&call)))
+      continue;
     const Index count = which < 3 ? (matrix + 1) * std::max<Index>(call.batch, 1) : 3 * order;
     arrays_[which].resize(count * routine.element_size());
     void* array = *targets[which] = arrays_[which].data();
-    const bool is_output = which == (has(routine, offsetof(Call, ldc)) ? 2 : 4);
-    const bool is_overwritten = is_output && call.beta == 0.0 && routine.operation != rot && has(routine, offsetof(Call, beta));
-    for (Index i = 0; i < count; ++i) put(array, i, is_overwritten ? Number{NAN, NAN} : number(Kind::scalar));
+    const bool is_output = which == (routine.has(offsetof(Call, ldc)) ? 2 : 4);
+    const bool is_overwritten = is_output && call.beta == 0.0 && routine.operation != rot &&
+                                routine.has(offsetof(Call, beta));
+    for (Index i = 0; i < count; ++i)
+      put(array, i, is_overwritten ? Number{NAN, NAN} : number(Kind::scalar));
     if (which < 2 && is_one_of(routine, {bgemm, gemm_bf16bf16f32})) {
       for (Index i = 0; i < 2 * count; ++i) {
-        static_cast<uint16_t*>(array)[i] = std::bit_cast<uint32_t>(static_cast<float>(part())) >> 16;
+        static_cast<uint16_t*>(array)[i] =
+            std::bit_cast<uint32_t>(static_cast<float>(part())) >> 16;
       }
     }
   }
@@ -86,7 +93,8 @@ BlasProblem::BlasProblem(const Routine& routine, unsigned seed, int max_size, bo
 
 Number BlasProblem::get(const void* array, Index index) const {
   const Routine& routine = *call.routine;
-  return load_number(static_cast<const char*>(array) + index * routine.element_size(), routine, Kind::scalar);
+  return load_number(static_cast<const char*>(array) + index * routine.element_size(), routine,
+                     Kind::scalar);
 }
 
 void BlasProblem::put(void* array, Index index, Number number) const {
@@ -100,7 +108,8 @@ std::string BlasProblem::differs_from(const BlasProblem& expected) const {
   const double epsilon = call.routine->is_single() ? 2e-5 : 1e-13;
   std::ostringstream text;
   const auto differs = [&](Number got, Number wanted, double scale) {
-    const bool is_close = std::isnan(wanted.real()) ? std::isnan(got.real()) : std::abs(got - wanted) <= epsilon * scale;
+    const bool is_close = std::isnan(wanted.real()) ? std::isnan(got.real())
+                                                    : std::abs(got - wanted) <= epsilon * scale;
     if (!is_close) text << got << " instead of " << wanted;
     return !is_close;
   };
@@ -111,11 +120,14 @@ std::string BlasProblem::differs_from(const BlasProblem& expected) const {
   for (size_t which = 0; which < arrays_.size(); ++which) {
     const auto count = static_cast<Index>(arrays_[which].size() / call.routine->element_size());
     double largest = 1;
-    for (Index i = 0; i < count; ++i) largest = std::fmax(largest, std::abs(get(expected.arrays_[which].data(), i)));
+    for (Index i = 0; i < count; ++i)
+      largest = std::fmax(largest, std::abs(get(expected.arrays_[which].data(), i)));
     for (Index i = 0; i < count; ++i) {
       if (differs(get(arrays_[which].data(), i), get(expected.arrays_[which].data(), i), largest)) {
-        text << " at " << "abcxy"[which] << '[' << i << "] with m=" << call.m << " n=" << call.n << " k=" << call.k
-             << " layout=" << call.layout << " transa=" << call.transa << " alpha=" << call.alpha << " beta=" << call.beta;
+        text << " at "
+             << "abcxy"[which] << '[' << i << "] with m=" << call.m << " n=" << call.n
+             << " k=" << call.k << " layout=" << call.layout << " transa=" << call.transa
+             << " alpha=" << call.alpha << " beta=" << call.beta;
         return text.str();
       }
     }

@@ -99,9 +99,15 @@ void use_fake_driver(int version_code) {
 std::string renamed_reference(const std::string& relative, const std::string& prefix) {
   const std::string archive = system_library("blas/libblas.a");
   const std::string renames = path("renames");
-  shell("nm --defined-only --extern-only " + archive + " | awk 'NF == 3 && !seen[$3]++ { print $3, \"" + prefix + "\" $3 }' >" + renames);
+  shell("nm --defined-only --extern-only " + archive +
+        " | awk 'NF == 3 && !seen[$3]++ { print $3, \"" + prefix + "\" $3 }' >" + renames);
   shell("objcopy --redefine-syms=" + renames + " " + archive + " " + path("renamed.a"));
-  return build_library(relative, "quirks.c", "-Wl,-Bsymbolic,--whole-archive " + path("renamed.a") + " -Wl,--no-whole-archive -lgfortran -lm");
+  // These are not position-independent, and valid calls never reach them.
+  shell("ar d " + path("renamed.a") + " xerbla.o cblas_xerbla.o");
+  return build_library(relative, "quirks.c",
+                       "-Wl,-Bsymbolic,--defsym=" + prefix + "cblas_xerbla=0,--defsym=" + prefix +
+                           "xerbla_=0,--whole-archive " + path("renamed.a") +
+                           " -Wl,--no-whole-archive -lgfortran -lm");
 }
 
 std::string system_library(const std::string& relative) {

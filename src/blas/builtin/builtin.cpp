@@ -1,14 +1,11 @@
 #include "blas/builtin/builtin.hpp"
 
-#include <algorithm>
-
 namespace latebind::detail::blas::builtin {
 
 Value compute(const Kernels& kernels, const Call& call) {
-  const auto parameters = call.routine->parameters();
-  if (parameters.front().kind != Kind::layout) return level_1(call);
-  const auto is_vector = [](Parameter each) { return each.offset == offsetof(Call, x); };
-  if (std::ranges::any_of(parameters, is_vector)) {
+  if (!call.routine->has(offsetof(Call, layout))) return level_1(call);
+  if (is_empty(call)) return {};
+  if (call.routine->has(offsetof(Call, x))) {
     level_2(call);
   } else {
     level_3(kernels, call);

@@ -82,10 +82,14 @@ struct Arguments {
 
 auto with_element_type(const Call& call, const auto& action) {
   switch (call.routine->precision) {
-    case Precision::real_float: return action(Arguments<float>(call));
-    case Precision::real_double: return action(Arguments<double>(call));
-    case Precision::complex_float: return action(Arguments<std::complex<float>>(call));
-    default: return action(Arguments<std::complex<double>>(call));
+    case Precision::real_float:
+      return action(Arguments<float>(call));
+    case Precision::real_double:
+      return action(Arguments<double>(call));
+    case Precision::complex_float:
+      return action(Arguments<std::complex<float>>(call));
+    default:
+      return action(Arguments<std::complex<double>>(call));
   }
 }
 

@@ -55,7 +55,8 @@ void pack_real(const R* source, Index across, Index along, Index count, Index de
 }
 
 template <class R>
-void pack_real(Index width, const R* source, Index across, Index along, Index count, Index depth, R* packed) {
+void pack_real(Index width, const R* source, Index across, Index along, Index count, Index depth,
+               R* packed) {
   // clang-format off
   switch (width) {
     case 4:  return pack_real<4>(source, across, along, count, depth, packed);
@@ -82,7 +83,8 @@ void pack_a(Operand<T> a, Index m, Index k, Index width, Real<T>* packed) {
       }
     }
   } else {
-    pack_real(width, a.data, a.is_transposed() ? a.ld : 1, a.is_transposed() ? 1 : a.ld, m, k, packed);
+    pack_real(width, a.data, a.is_transposed() ? a.ld : 1, a.is_transposed() ? 1 : a.ld, m, k,
+              packed);
   }
 }
 
@@ -100,7 +102,8 @@ void pack_b(Operand<T> b, Index k, Index n, T alpha, Index width, Real<T>* packe
       }
     }
   } else {
-    pack_real(width, b.data, b.is_transposed() ? 1 : b.ld, b.is_transposed() ? b.ld : 1, n, k, packed);
+    pack_real(width, b.data, b.is_transposed() ? 1 : b.ld, b.is_transposed() ? b.ld : 1, n, k,
+              packed);
   }
 }
 
@@ -120,7 +123,8 @@ void multiply_packed(const Kernel<R>& kernel, Index m, Index n, Index k, R alpha
       kernel.multiply(k, a + i * k, b + j * k, alpha, 0, edge.data(), kernel.rows);
       for (Index column = 0; column < columns; ++column, tile += ldc) {
         const R* sums = &edge[column * kernel.rows];
-        for (Index row = 0; row < rows; ++row) tile[row] = beta == 0 ? sums[row] : sums[row] + beta * tile[row];
+        for (Index row = 0; row < rows; ++row)
+          tile[row] = beta == 0 ? sums[row] : sums[row] + beta * tile[row];
       }
     }
   }
@@ -174,7 +178,8 @@ void Gemm<T>::operator()(Index m, Index n, Index k, T alpha, Operand<T> a, Opera
         pack_a(a.block(i, p), rows, depth, kernel_.rows, packed_a);
         multiply_packed(kernel_, parts * rows, columns, parts * depth,
                         is_complex<T> ? R{1} : std::real(alpha), packed_a, packed_b,
-                        p == 0 ? std::real(beta) : R{1}, reinterpret_cast<R*>(c + i + j * ldc), parts * ldc);
+                        p == 0 ? std::real(beta) : R{1}, reinterpret_cast<R*>(c + i + j * ldc),
+                        parts * ldc);
       }
     }
   }

@@ -69,7 +69,9 @@ Value compute(const Arguments<T>& in) {
     case Operation::axpby:
       for (Index i = 0; i < n; ++i) y[i] = scaled(in.alpha, x[i]) + scaled(in.beta, y[i]);
       break;
-    case Operation::dot: case Operation::dotu: case Operation::dotc:
+    case Operation::dot:
+    case Operation::dotu:
+    case Operation::dotc:
       value.number = dot(in, call.routine->operation == Operation::dotc);
       break;
     case Operation::nrm2:
@@ -87,7 +89,8 @@ Value compute(const Arguments<T>& in) {
       value.number = abs1(*in.x);
       break;
     case Operation::rot:
-      rotate(in, {std::real(in.alpha), std::real(in.beta), -std::real(in.beta), std::real(in.alpha)});
+      rotate(in,
+             {std::real(in.alpha), std::real(in.beta), -std::real(in.beta), std::real(in.alpha)});
       break;
     case Operation::rotg:
       make_rotation(*in.a, *in.b, *static_cast<Real<T>*>(call.c), *in.x);

@@ -50,7 +50,7 @@ class Level2 {
     const bool is_plain = call_.transa == CblasNoTrans;
     const auto x = in_.vector_x(is_plain ? call_.n : call_.m);
     const auto y = in_.vector_y(is_plain ? call_.m : call_.n);
-    if (call_.m == 0 || call_.n == 0 || !scale(y, is_plain ? call_.m : call_.n)) return;
+    if (!scale(y, is_plain ? call_.m : call_.n)) return;
     for (Index j = 0; j < call_.n; ++j) {
       if (is_plain) {
         column(j).add_to(y, in_.alpha * x[j]);
@@ -79,7 +79,8 @@ class Level2 {
     const bool ascends = (is_plain == (call_.uplo == CblasUpper)) != solves;
     for (Index step = 0; step < call_.n; ++step) {
       const Index j = ascends ? step : call_.n - 1 - step;
-      const Column<T> rest = column(j).conjugated_if(call_.transa == CblasConjTrans).without_diagonal(j);
+      const Column<T> rest =
+          column(j).conjugated_if(call_.transa == CblasConjTrans).without_diagonal(j);
       if (solves && !is_plain) x[j] -= rest.dot(x);
       if (!solves && is_plain) rest.add_to(x, x[j]);
       if (call_.diag == CblasNonUnit) x[j] = solves ? x[j] / rest[j] : x[j] * rest[j];
@@ -92,7 +93,8 @@ class Level2 {
     const auto x = in_.vector_x(call_.m);
     const auto y = in_.vector_y(call_.n);
     if (in_.alpha == T{0}) return;
-    for (Index j = 0; j < call_.n; ++j) column(j).add(x, in_.alpha * conjugate_if(conjugates, y[j]));
+    for (Index j = 0; j < call_.n; ++j)
+      column(j).add(x, in_.alpha * conjugate_if(conjugates, y[j]));
   }
 
   void symmetric_update(bool has_two_vectors) const {
@@ -118,13 +120,20 @@ class Level2 {
     const bool is_general = call_.uplo == 0;
     const Index rows = is_general ? call_.m : call_.n;
     const bool is_banded = storage_ == Storage::banded;
-    const Index above = call_.uplo == CblasLower ? 0 : !is_banded ? j : is_general ? call_.ku : call_.k;
-    const Index below = call_.uplo == CblasUpper ? 0 : !is_banded ? rows : is_general ? call_.kl : call_.k;
+    const Index above = call_.uplo == CblasLower ? 0
+                        : !is_banded             ? j
+                        : is_general             ? call_.ku
+                                                 : call_.k;
+    const Index below = call_.uplo == CblasUpper ? 0
+                        : !is_banded             ? rows
+                        : is_general             ? call_.kl
+                                                 : call_.k;
     const Index origin = storage_ == Storage::full  ? j * call_.lda
                          : is_banded                ? j * call_.lda + above - j
                          : call_.uplo == CblasUpper ? j * (j + 1) / 2
                                                     : j * (2 * rows - j - 1) / 2;
-    return {in_.a, origin, std::max<Index>(0, j - above), std::min(rows, j + below + 1), call_.is_conjugated};
+    return {in_.a, origin, std::max<Index>(0, j - above), std::min(rows, j + below + 1),
+            call_.is_conjugated};
   }
 
   const Arguments<T>& in_;

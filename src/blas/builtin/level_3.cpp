@@ -9,15 +9,17 @@ namespace {
 template <class T>
 class Level3 {
  public:
-  Level3(const Kernels& kernels, const Arguments<T>& in) : gemm_(kernels), in_(in), call_(in.call) {}
+  Level3(const Kernels& kernels, const Arguments<T>& in)
+      : gemm_(kernels), in_(in), call_(in.call) {}
 
   void general_product() {
-    gemm_(call_.m, call_.n, call_.k, in_.alpha, in_.operand_a(), in_.operand_b(), in_.beta, in_.c, call_.ldc);
+    gemm_(call_.m, call_.n, call_.k, in_.alpha, in_.operand_a(), in_.operand_b(), in_.beta, in_.c,
+          call_.ldc);
   }
 
   void symmetric_product(bool is_hermitian) {
     scale_matrix(call_.m, call_.n, in_.beta, in_.c, call_.ldc);
-    if (has_work()) add_symmetric(0, order(), is_hermitian);
+    if (in_.alpha != T{0}) add_symmetric(0, order(), is_hermitian);
   }
 
   void rank_update(bool is_hermitian, bool has_two_matrices) {
@@ -42,7 +44,7 @@ class Level3 {
 
   void triangular(bool solves) {
     scale_matrix(call_.m, call_.n, in_.alpha, in_.b, call_.ldb);
-    if (has_work()) apply_triangular(0, order(), solves);
+    if (in_.alpha != T{0}) apply_triangular(0, order(), solves);
   }
 
   void copy() {
@@ -67,19 +69,21 @@ class Level3 {
 
   [[nodiscard]] bool is_left() const { return call_.side == CblasLeft; }
   [[nodiscard]] Index order() const { return is_left() ? call_.m : call_.n; }
-  [[nodiscard]] bool has_work() const { return in_.alpha != T{0} && call_.m > 0 && call_.n > 0; }
 
   void make_diagonal_real() {
-    for (Index i = 0; i < call_.n; ++i) in_.c[i * (call_.ldc + 1)] = std::real(in_.c[i * (call_.ldc + 1)]);
+    for (Index i = 0; i < call_.n; ++i)
+      in_.c[i * (call_.ldc + 1)] = std::real(in_.c[i * (call_.ldc + 1)]);
   }
 
   // Adds factor * block * B[from] to target[to], or on the right, factor * B[from] * block.
   void add_product(T factor, Operand<T> block, Range from, Range to, T* target, Index ld) {
     const Operand<T> b{in_.b, call_.ldb, CblasNoTrans};
     if (is_left()) {
-      gemm_(to.size, call_.n, from.size, factor, block, b.block(from.start, 0), T{1}, target + to.start, ld);
+      gemm_(to.size, call_.n, from.size, factor, block, b.block(from.start, 0), T{1},
+            target + to.start, ld);
     } else {
-      gemm_(call_.m, to.size, from.size, factor, b.block(0, from.start), block, T{1}, target + to.start * ld, ld);
+      gemm_(call_.m, to.size, from.size, factor, b.block(0, from.start), block, T{1},
+            target + to.start * ld, ld);
     }
   }
 
@@ -97,13 +101,15 @@ class Level3 {
           whole[i + j * size] = i == j && is_hermitian ? T{std::real(element)} : element;
         }
       }
-      return add_product(in_.alpha, {whole.data(), size, CblasNoTrans}, {start, size}, {start, size}, in_.c, call_.ldc);
+      return add_product(in_.alpha, {whole.data(), size, CblasNoTrans}, {start, size},
+                         {start, size}, in_.c, call_.ldc);
     }
     const Range first{start, first_half(size)};
     const Range second{start + first.size, size - first.size};
     for (const auto& [from, to] : {std::pair{first, second}, {second, first}}) {
       add_symmetric(from.start, from.size, is_hermitian);
-      const auto block = is_left() ? block_at(to.start, from.start) : block_at(from.start, to.start);
+      const auto block =
+          is_left() ? block_at(to.start, from.start) : block_at(from.start, to.start);
       add_product(in_.alpha, block, from, to, in_.c, call_.ldc);
     }
   }
@@ -122,7 +128,8 @@ class Level3 {
     const Range target = flows_forward ? second : first;
     const auto [before, after] = solves ? std::pair{source, target} : std::pair{target, source};
     apply_triangular(before.start, before.size, solves);
-    const auto corner = is_left() ? a.block(target.start, source.start) : a.block(source.start, target.start);
+    const auto corner =
+        is_left() ? a.block(target.start, source.start) : a.block(source.start, target.start);
     add_product(solves ? T{-1} : T{1}, corner, source, target, in_.b, call_.ldb);
     apply_triangular(after.start, after.size, solves);
   }

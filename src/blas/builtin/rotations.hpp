@@ -66,7 +66,8 @@ void make_modified_rotation(T& d1, T& d2, T& x, T y, T* parameter) {
   const T weight_y = d2 * y * y;
   const bool keeps_order = std::abs(weight_x) > std::abs(weight_y);
   Implied implied = keeps_order ? unit_diagonal : unit_off_diagonal;
-  std::array<T, 2> top = keeps_order ? std::array<T, 2>{1, d2 * y / (d1 * x)} : std::array<T, 2>{d1 * x / (d2 * y), 1};
+  std::array<T, 2> top =
+      keeps_order ? std::array<T, 2>{1, d2 * y / (d1 * x)} : std::array<T, 2>{d1 * x / (d2 * y), 1};
   std::array<T, 2> bottom = keeps_order ? std::array<T, 2>{-y / x, 1} : std::array<T, 2>{-1, x / y};
   const T determinant = top[0] * bottom[1] - top[1] * bottom[0];
 

@@ -57,7 +57,8 @@ struct Tile {
 
 template <int vector_bytes, int columns>
 constexpr Kernels make_kernels(const char* name) {
-  return {name, Tile<float, vector_bytes, columns>::kernel, Tile<double, vector_bytes, columns>::kernel};
+  return {name, Tile<float, vector_bytes, columns>::kernel,
+          Tile<double, vector_bytes, columns>::kernel};
 }
 
 }  // namespace

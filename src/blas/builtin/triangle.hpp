@@ -33,7 +33,8 @@ void update_triangle(auto&& gemm, Index uplo, Index n, Index k, T alpha, Operand
   }
   const Index h = first_half(n);
   update_triangle(gemm, uplo, h, k, alpha, a, b, beta, c, ldc);
-  update_triangle(gemm, uplo, n - h, k, alpha, a.block(h, 0), b.block(0, h), beta, c + h + h * ldc, ldc);
+  update_triangle(gemm, uplo, n - h, k, alpha, a.block(h, 0), b.block(0, h), beta, c + h + h * ldc,
+                  ldc);
   if (uplo == CblasUpper) {
     gemm(h, n - h, k, alpha, a, b.block(0, h), beta, c + h * ldc, ldc);
   } else {

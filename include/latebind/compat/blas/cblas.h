@@ -1,5 +1,5 @@
-/* A drop-in cblas.h with 32-bit integers, and with 64-bit ones under names that end in _64. It declares no Fortran names, because programs declare
- * those themselves and each in its own way. */
+/* A drop-in cblas.h with 32-bit integers, and with 64-bit ones under names that end in _64. It
+ * declares no Fortran names, because programs declare those themselves and each in its own way. */
 #ifndef LATEBIND_CBLAS_H
 #define LATEBIND_CBLAS_H
 
@@ -14,7 +14,12 @@
 #define CBLAS_IFMT PRId32
 
 typedef enum CBLAS_LAYOUT { CblasRowMajor = 101, CblasColMajor } CBLAS_LAYOUT;
-typedef enum CBLAS_TRANSPOSE { CblasNoTrans = 111, CblasTrans, CblasConjTrans, CblasConjNoTrans /* omatcopy only */ } CBLAS_TRANSPOSE;
+typedef enum CBLAS_TRANSPOSE {
+  CblasNoTrans = 111,
+  CblasTrans,
+  CblasConjTrans,
+  CblasConjNoTrans /* omatcopy only */
+} CBLAS_TRANSPOSE;
 typedef enum CBLAS_UPLO { CblasUpper = 121, CblasLower } CBLAS_UPLO;
 typedef enum CBLAS_DIAG { CblasNonUnit = 131, CblasUnit } CBLAS_DIAG;
 typedef enum CBLAS_SIDE { CblasLeft = 141, CblasRight } CBLAS_SIDE;
