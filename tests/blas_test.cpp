@@ -1,6 +1,7 @@
 #include <cblas.h>
 #include <dlfcn.h>
 #include <latebind/blas_table.h>
+#include <sys/mman.h>
 #include <array>
 #include <cmath>
 #include <complex>
@@ -154,6 +155,29 @@ TEST_CASE("the 64-bit API takes sizes past 32 bits, and never truncates them") {
     CHECK_CONTAINS(std::exchange(message, ""),
                    "cblas_ddot_64: the argument 4294967297 does not fit");
   }
+}
+
+TEST_CASE("the 64-bit API reaches elements that a 32-bit provider could not") {
+  constexpr int64_t step = int64_t{1} << 30;
+  void* memory = mmap(nullptr, (2 * step + 1) * sizeof(float), PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (memory == MAP_FAILED) skip("cannot reserve 8 GB of address space");
+  auto* x = static_cast<float*>(memory);
+  x[0] = 1, x[step] = 10, x[2 * step] = 100;
+  const std::array<float, 3> y{1, 2, 3};
+  set("LATEBIND_BLAS", system_library("blas/libblas.so.3"));
+  CHECK(cblas_sdot_64(3, x, -step, y.data(), 1) == 123);
+}
+
+TEST_CASE("the built-in complex rotation is unitary for subnormal input") {
+  set("LATEBIND_BLAS", "builtin");
+  std::complex<float> a{1.4e-45F, 1.4e-45F};
+  std::complex<float> b = 1;
+  std::complex<float> sine;
+  float cosine = 0;
+  cblas_crotg(&a, &b, &cosine, &sine);
+  CHECK(std::abs(sine) == doctest::Approx(1));
+  CHECK(std::abs(a) == doctest::Approx(1));
 }
 
 TEST_CASE("the built-in BLAS gives a bad argument to the failure handler, and computes nothing") {

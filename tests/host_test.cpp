@@ -104,6 +104,7 @@ TEST_CASE("a provider's constructor may fork") {
 }
 
 TEST_CASE("a thread that is cancelled finishes its first call") {
+  use_fake_driver();
   set("LATEBIND_NCCL", "/nowhere," + fake_nccl("libnccl.so.2", 21801));
   CHECK_CONTAINS(afresh([] {
                    int code = 0;

@@ -23,7 +23,7 @@ from support.harness import (
 
 def build(source, *flags, static=False, folder=None):
     compiler = [*CXX, "-std=c++17"] if source.endswith(".cpp") else CC
-    packages = ["latebind"] if source.endswith(".c") else ["latebind-nccl", "latebind-blas"]
+    packages = ["latebind"] if source == "neighbour.c" else ["latebind-nccl", "latebind-blas"]
     program = (folder or scratch()) / "host"
     libraries = install().flags(*packages, static=static)
     run(*compiler, "-pthread", SOURCE / "tests/hosts" / source, "-o", program, *flags, *libraries)
@@ -97,6 +97,28 @@ class Hosts(unittest.TestCase):
         megabytes, threads = map(float, output.split())
         self.assertTrue(1 < megabytes < 8, megabytes)
         self.assertEqual(threads, 1)
+
+    def check_served_by_latebind(self, program, first_call):
+        for provider in ("builtin", reference(), need(SYSTEM_LIBRARIES / "libopenblas64.so.0")):
+            self.assertEqual(run(program, env={"LATEBIND_BLAS": provider}).stdout, "right\n")
+        result = run(program, env={"LATEBIND_BLAS": "none"}, status=None)
+        self.assertRegex(result.stderr, f"{first_call} cannot be called")
+        self.assertNotRegex(run("readelf", "-d", program).stdout, r"NEEDED.*(blas|gsl)")
+
+    def test_eigen_computes_through_latebind(self):
+        need("/usr/include/eigen3/Eigen/Core")
+        self.check_served_by_latebind(build("eigen.cpp"), "dgemm_")
+
+    def test_gsl_from_its_archive_computes_through_latebind(self):
+        program = build("gsl.c", need(SYSTEM_LIBRARIES / "libgsl.a"), "-lm")
+        self.check_served_by_latebind(program, r"cblas_d\w+")
+
+    def test_another_build_of_the_blas_that_the_program_links_is_refused(self):
+        program = build("neighbour.c", need(SYSTEM_LIBRARIES / "libblis.so.4"))
+        wide = need(SYSTEM_LIBRARIES / "libblis64.so.4")
+        result = run(program, env={"LATEBIND_BLAS": f"{wide},builtin"})
+        self.assertEqual(result.stdout, "direct 25, latebind 24 by builtin\n")
+        self.assertIn("another build of blis", result.stderr)
 
     def test_a_neighbour_keeps_the_blas_that_it_links(self):
         program = build("neighbour.c", need(SYSTEM_LIBRARIES / "libopenblas.so.0"))

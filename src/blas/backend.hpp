@@ -35,6 +35,8 @@ struct Backend {
   // `wide` has 64-bit integers. MKL has both.
   Symbols narrow, wide{.convention = {.bits = 64}};
   const builtin::Kernels* kernels = nullptr;
+  // Whether its 32-bit functions can reach more than 2^31 elements into an array.
+  bool has_wide_offsets = false;
 
   bool operator==(const Backend&) const = default;
 };

@@ -64,7 +64,10 @@ void look_up(Symbols& symbols, const SharedObject& object, const Scheme& scheme,
         symbols.fortran[index] = object.symbol(scheme.fortran(name).c_str());
       }
       if (scheme.has_cblas && !symbols.cblas[index]) {
-        symbols.cblas[index] = object.symbol(scheme.c(concat("cblas_", name, ending)).c_str());
+        const bool is_atlas_extension =
+            provider == "atlas" && routine.operation == Operation::axpby;
+        const char* start = is_atlas_extension ? "catlas_" : "cblas_";
+        symbols.cblas[index] = object.symbol(scheme.c(concat(start, name, ending)).c_str());
       }
     }
   }
@@ -137,7 +140,18 @@ loader::Probed probe(const SharedObject& object, const loader::Contents&,
       find_schemes(*overrides, [&](auto& name) { return object.symbol(name.c_str()) != nullptr; });
   if (!schemes) return schemes.rejection();
 
+  for (const char* internal : {"blas_memory_alloc", "bli_info_get_version_str"}) {
+    void* own = object.symbol(internal);
+    if (own == nullptr || own == object.bound_symbol(internal)) continue;
+    return loader::Rejection{loader::Result::wrong_abi,
+                             concat("the program links another build of ", provider.name,
+                                    ", whose insides would replace this one's"),
+                             "use that one: leave LATEBIND_BLAS unset"};
+  }
+
   Backend backend;
+  backend.has_wide_offsets =
+      provider.name == "openblas" || provider.name == "mkl" || provider.name == "blis";
   const Scheme& scheme = schemes->front();
   const int bits = add_symbols(backend, object, scheme, *overrides, provider);
   // Under MKL's GNU layer the _64 names exist, but a call of one ends the process.
@@ -156,7 +170,7 @@ loader::Probed probe(const SharedObject& object, const loader::Contents&,
     table.xerbla_ = reinterpret_cast<decltype(table.xerbla_)>(own);
   }
   (*binding)->details.push_back({"integer_width", has_both_widths ? "32 and 64" : concat(bits)});
-  describe_vendor(**binding, object, scheme);
+  describe_vendor(**binding, object, scheme, provider.name);
   return {std::move(*binding)};
 }
 

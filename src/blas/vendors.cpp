@@ -83,12 +83,15 @@ std::string describe_flexiblas(Binding& binding, const SharedObject& object, con
 
 }  // namespace
 
-void describe_vendor(Binding& binding, const SharedObject& object, const Scheme& scheme) {
+void describe_vendor(Binding& binding, const SharedObject& object, const Scheme& scheme,
+                     std::string_view provider) {
   std::string threading;
   for (const auto describe : {describe_openblas, describe_mkl, describe_blis, describe_flexiblas}) {
     if (threading.empty()) threading = describe(binding, object, scheme);
   }
-  binding.details.push_back({"threading", threading.empty() ? "unknown" : threading});
+  // Debian's BLIS cannot be asked when it stands in as libblas.so.3.
+  if (threading.empty()) threading = provider == "blis" ? "unknown" : "none";
+  binding.details.push_back({"threading", threading});
 }
 
 loader::Objection check_mkl_is_whole(const loader::Contents& contents) {

@@ -8,7 +8,8 @@
 namespace latebind::detail::blas {
 
 // Sets the version, the threads, and the detail "threading".
-void describe_vendor(Binding& binding, const loader::SharedObject& object, const Scheme& scheme);
+void describe_vendor(Binding& binding, const loader::SharedObject& object, const Scheme& scheme,
+                     std::string_view provider);
 
 // libmkl_rt loads the rest of MKL at its first call, and ends the process if it cannot.
 loader::Objection check_mkl_is_whole(const loader::Contents& contents);

@@ -8,8 +8,12 @@
 
 #include "support/sandbox.hpp"
 
-#define CHECK_CONTAINS(text, part) \
-  CHECK_MESSAGE(test::contains(text, part), std::string(text), "\nlacks: ", std::string(part))
+#define CHECK_CONTAINS(text, part)                                            \
+  do {                                                                        \
+    const std::string whole(text);                                            \
+    const std::string wanted(part);                                           \
+    CHECK_MESSAGE(test::contains(whole, wanted), whole, "\nlacks: ", wanted); \
+  } while (false)
 
 namespace test {
 

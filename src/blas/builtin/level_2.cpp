@@ -81,6 +81,7 @@ class Level2 {
       const Index j = ascends ? step : call_.n - 1 - step;
       const Column<T> rest =
           column(j).conjugated_if(call_.transa == CblasConjTrans).without_diagonal(j);
+      if (is_plain && x[j] == T{0}) continue;  // As reference BLAS: a zero spreads no NaN.
       if (solves && !is_plain) x[j] -= rest.dot(x);
       if (!solves && is_plain) rest.add_to(x, x[j]);
       if (call_.diag == CblasNonUnit) x[j] = solves ? x[j] / rest[j] : x[j] * rest[j];
@@ -93,8 +94,9 @@ class Level2 {
     const auto x = in_.vector_x(call_.m);
     const auto y = in_.vector_y(call_.n);
     if (in_.alpha == T{0}) return;
-    for (Index j = 0; j < call_.n; ++j)
-      column(j).add(x, in_.alpha * conjugate_if(conjugates, y[j]));
+    for (Index j = 0; j < call_.n; ++j) {
+      if (y[j] != T{0}) column(j).add(x, in_.alpha * conjugate_if(conjugates, y[j]));
+    }
   }
 
   void symmetric_update(bool has_two_vectors) const {

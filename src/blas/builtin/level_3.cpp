@@ -87,29 +87,34 @@ class Level3 {
     }
   }
 
-  void add_symmetric(Index start, Index size, bool is_hermitian) {
-    const Operand<T> stored{in_.a, call_.lda, CblasNoTrans};
-    const Operand<T> mirrored{in_.a, call_.lda, is_hermitian ? CblasConjTrans : CblasTrans};
-    const auto block_at = [&](Index row, Index column) {
-      return ((row < column) == (call_.uplo == CblasUpper) ? stored : mirrored).block(row, column);
-    };
-    if (size <= small_order) {
-      SmallMatrix<T> whole;
-      for (Index j = 0; j < size; ++j) {
-        for (Index i = 0; i < size; ++i) {
-          const T element = block_at(start + i, start + j)(0, 0);
-          whole[i + j * size] = i == j && is_hermitian ? T{std::real(element)} : element;
-        }
+  // The block of a symmetric A that starts here and lies on one side of the diagonal.
+  [[nodiscard]] Operand<T> symmetric_block(Index row, Index column, bool is_hermitian) const {
+    const bool is_stored = (row < column) == (call_.uplo == CblasUpper);
+    const Index transpose = is_stored ? CblasNoTrans : is_hermitian ? CblasConjTrans : CblasTrans;
+    return Operand<T>{in_.a, call_.lda, transpose}.block(row, column);
+  }
+
+  // Not inlined, as update_small_triangle.
+  [[gnu::noinline]] void add_small_symmetric(Range range, bool is_hermitian) {
+    SmallMatrix<T> whole;
+    for (Index j = 0; j < range.size; ++j) {
+      for (Index i = 0; i < range.size; ++i) {
+        const T element = symmetric_block(range.start + i, range.start + j, is_hermitian)(0, 0);
+        whole[i + j * range.size] = i == j && is_hermitian ? T{std::real(element)} : element;
       }
-      return add_product(in_.alpha, {whole.data(), size, CblasNoTrans}, {start, size},
-                         {start, size}, in_.c, call_.ldc);
     }
+    add_product(in_.alpha, {whole.data(), range.size, CblasNoTrans}, range, range, in_.c,
+                call_.ldc);
+  }
+
+  void add_symmetric(Index start, Index size, bool is_hermitian) {
+    if (size <= small_order) return add_small_symmetric({start, size}, is_hermitian);
     const Range first{start, first_half(size)};
     const Range second{start + first.size, size - first.size};
     for (const auto& [from, to] : {std::pair{first, second}, {second, first}}) {
       add_symmetric(from.start, from.size, is_hermitian);
-      const auto block =
-          is_left() ? block_at(to.start, from.start) : block_at(from.start, to.start);
+      const auto block = is_left() ? symmetric_block(to.start, from.start, is_hermitian)
+                                   : symmetric_block(from.start, to.start, is_hermitian);
       add_product(in_.alpha, block, from, to, in_.c, call_.ldc);
     }
   }

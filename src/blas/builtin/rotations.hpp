@@ -29,14 +29,17 @@ void make_rotation(T& a, T& b, Real<T>& cosine, T& sine) {
     cosine = 1, sine = 0;
     return;
   }
-  const Real<T> length = std::hypot(size_a, size_b);
   if constexpr (is_complex<T>) {
-    const T phase = size_a == 0 ? T{1} : a / size_a;
-    cosine = size_a / length;
-    sine = phase * (std::conj(b) / length);
-    a = phase * length;
+    // Each is first brought near 1: the magnitude of a subnormal number has too few digits.
+    const Real<T> larger = std::max(size_a, size_b);
+    const Real<T> scaled_a = std::abs(a / larger);
+    const Real<T> scaled_length = std::hypot(scaled_a, std::abs(b / larger));
+    const T phase = size_a == 0 ? T{1} : a / size_a / std::abs(a / size_a);
+    cosine = scaled_a / scaled_length;
+    sine = phase * std::conj(b / larger) / scaled_length;
+    a = phase * (scaled_length * larger);
   } else {
-    const T r = size_a == 0 ? b : std::copysign(length, size_a > size_b ? a : b);
+    const T r = size_a == 0 ? b : std::copysign(std::hypot(a, b), size_a > size_b ? a : b);
     cosine = a / r, sine = b / r;
     a = r;
     b = size_a > size_b ? sine : cosine != 0 ? 1 / cosine : 1;
