@@ -79,8 +79,8 @@ TEST_CASE("another thread's constructor may call latebind during our load") {
   set("LATEBIND_NCCL", fake_nccl("libnccl.so.2", 21801));
   const std::string plugin = build_library(
       "libplugin.so", "quirks.c",
-      test::quoted("-DON_LOAD=fclose(fopen(\"" + path("started") + "\", \"w\")); usleep(300000); " +
-                   "if (!latebind_has_function(latebind_nccl(), \"ncclSend\")) abort()"));
+      test::quoted("-DON_LOAD=fclose(fopen(\"" + path("started") + R"(", "w")); usleep(300000); )" +
+                   R"(if (!latebind_has_function(latebind_nccl(), "ncclSend")) abort())"));
   std::jthread other([&] { CHECK(dlopen(plugin.c_str(), RTLD_NOW) != nullptr); });
   wait_for_file(path("started"));
   CHECK(version() == 21801);

@@ -13,6 +13,7 @@ namespace {
 // Plants copies of one NCCL in an otherwise empty machine.
 struct Machine {
   Machine() { enter_empty_root(); }
+  // NOLINTNEXTLINE(modernize-use-nodiscard): some files are planted only to be passed over.
   std::string plant(const std::string& file) const { return write_file(file.substr(1), bytes); }
 
   std::string bytes = read_file(fake_nccl("libnccl.so.2", 21801));
@@ -81,9 +82,8 @@ TEST_CASE("ld.so.cache is read in both of ldconfig's formats, and a damaged one 
   fake_nccl("vendor/libnccl.so.2", 21801);
   write_file("etc/ld.so.conf", "/vendor\n");
   if (geteuid() != 0) skip("ldconfig -r needs root");
-  for (const std::string format : {"new", "compat"}) {
-    shell("/sbin/ldconfig -c " + format + " -C /" + format + " -r" + test::quoted(scratch));
-  }
+  shell("/sbin/ldconfig -c new -C /new -r" + test::quoted(scratch));
+  shell("/sbin/ldconfig -c compat -C /compat -r" + test::quoted(scratch));
   enter_empty_root();
   for (const char* format : {"/new", "/compat"}) {
     write_file("etc/ld.so.cache", read_file(format));

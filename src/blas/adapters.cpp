@@ -1,13 +1,12 @@
 #include "blas/adapters.hpp"
 
-#include <atomic>
 #include <memory>
 
 namespace latebind::detail::blas {
 namespace {
 
 // Never freed: a call may be in flight on any of them.
-constinit std::array<std::atomic<const Backend*>, max_backends> backends{};
+constinit std::array<Handover<Backend>, max_backends> backends{};
 
 // One for each signature. `tag` says which backend and which member. It is a double because
 // BLAS leaves floating-point registers free, so the thousands of callers are each a load and a
@@ -16,7 +15,8 @@ template <class Result, class... Arguments>
 [[gnu::noinline]] Result gather(Arguments... arguments, double tag) {
   const auto number = static_cast<size_t>(tag);
   const Word words[] = {Word::of(arguments)...};
-  const Value value = adapt(*backends[number % max_backends], number / max_backends, words);
+  const Value value =
+      adapt(*backends[number % max_backends].load_quietly(), number / max_backends, words);
   if constexpr (std::is_integral_v<Result>) {
     return static_cast<Result>(value.position);
   } else if constexpr (std::is_class_v<Result>) {
@@ -49,7 +49,7 @@ std::optional<Table> adapters_for(const Backend& backend) {
   auto copy = std::make_unique<const Backend>(backend);
   for (size_t number = 0; number < max_backends; ++number) {
     const Backend* owner = nullptr;
-    if (backends[number].compare_exchange_strong(owner, copy.get())) owner = copy.release();
+    if (backends[number].replace(owner, copy.get())) owner = copy.release();
     if (*owner == backend) return table_number(number);
   }
   return std::nullopt;

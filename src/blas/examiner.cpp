@@ -30,7 +30,7 @@ std::string_view other_name(const Routine& routine, std::string& storage) {
     case Operation::gemmt:
       return storage = concat(routine.name, "r");
     case Operation::gemmtr:
-      return std::string_view(routine.name, sizeof("sgemmt") - 1);
+      return {routine.name, sizeof("sgemmt") - 1};
     case Operation::bgemm:
       return "gemm_bf16bf16f32";
     case Operation::gemm_bf16bf16f32:

@@ -80,7 +80,7 @@ std::string find_flaw(const Call& call, Parameter parameter) {
   if (is_option(parameter.kind))
     return is_valid_option(call, parameter) ? "" : "an option is invalid";
   if (parameter.kind != Kind::integer) return {};
-  const Index& value = call.at<Index>(parameter);
+  const auto& value = call.at<Index>(parameter);
   if (&value == &call.incx || &value == &call.incy) return value != 0 ? "" : "an increment is 0";
   if (&value != &call.lda && &value != &call.ldb && &value != &call.ldc) {
     return value >= 0 ? "" : concat("a size is ", value);

@@ -51,7 +51,7 @@ std::unique_ptr<Binding> Api::search(const loader::Settings& settings) const {
 // Each thread that finds no binding searches for itself, and the first to finish publishes. Waiting
 // for another thread instead would deadlock whenever this one is inside a library's constructor.
 const Binding* Api::bind() noexcept {
-  const Binding* seen = binding_.load(std::memory_order_acquire);
+  const Binding* seen = binding_.load();
   if (is_up_to_date(seen)) return seen;
   const Undisturbed undisturbed;
   try {
@@ -61,7 +61,7 @@ const Binding* Api::bind() noexcept {
     do {
       if (is_up_to_date(seen)) return seen;
       own->previous_ = seen;
-    } while (!binding_.compare_exchange_strong(seen, own.get()));
+    } while (!binding_.replace(seen, own.get()));
     log(Level::info, own->c_report().text);
     return own.release();
   } catch (const std::exception&) {
@@ -114,7 +114,9 @@ loader::Checked<const Binding*> Api::open(std::string_view selection) {
 }
 
 void Api::switch_to(const Binding& binding) {
-  const Binding* old = binding_.exchange(&binding);
+  const Binding* old = binding_.load();
+  while (!binding_.replace(old, &binding)) {
+  }
   fill_slots();
   use();
   if (old != nullptr &&
@@ -137,8 +139,7 @@ const char* Api::refuse(size_t index, Level level, std::string_view first_versio
   try {
     auto text = std::make_unique<std::string>(
         concat(preface, explain_refusal(names()[index].text, first_version, binding->report())));
-    if (!binding->refusals_[index].compare_exchange_strong(known, text.get()))
-      return known->c_str();
+    if (!binding->refusals_[index].replace(known, text.get())) return known->c_str();
     log(level, *text);
     return text.release()->c_str();
   } catch (const std::exception&) {

@@ -37,7 +37,7 @@ class Api : public latebind_api {
   const Binding* use() noexcept;
 
   // For adapters, which are reached only through a published binding.
-  [[nodiscard]] const Binding& current() const { return *binding_.load(std::memory_order_acquire); }
+  [[nodiscard]] const Binding& current() const { return *binding_.load_quietly(); }
 
   const latebind_report& report() noexcept;
 
@@ -73,7 +73,7 @@ class Api : public latebind_api {
   void fill_slots() const;
 
   Definition definition_;
-  std::atomic<const Binding*> binding_ = nullptr;
+  Handover<Binding> binding_;
   mutable std::atomic<size_t> fills_ = 0;
   Published<loader::Settings> settings_;
   // Every binding that was opened, under its selection, or switched away from.

@@ -8,6 +8,7 @@
 #include "dispatch/report_view.hpp"
 #include "dispatch/table.hpp"
 #include "loader/catalog.hpp"
+#include "loader/handover.hpp"
 
 namespace latebind::detail::dispatch {
 
@@ -38,7 +39,7 @@ class Binding : public loader::Accepted {
   const loader::Settings* settings_ = nullptr;
   const Binding* previous_ = nullptr;  // Keeps a replaced binding reachable, for leak checkers.
   mutable std::atomic<bool> is_in_use_ = false;
-  mutable std::vector<std::atomic<const std::string*>> refusals_;
+  mutable std::vector<Handover<std::string>> refusals_;
 };
 
 template <class Table>

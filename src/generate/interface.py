@@ -52,7 +52,8 @@ def entry_points(interface: Interface) -> Iterator[str]:
     yield 'extern "C" {'
     api, table = f"latebind::detail::{interface.name}::api", f"latebind_{interface.name}_table"
     yield f"latebind_api* latebind_{interface.name}() {{ return &{api}; }}"
-    yield f"const {table}* latebind_get_{interface.name}_table() {{ return {api}.table<{table}>(); }}"
+    getter = f"latebind_get_{interface.name}_table"
+    yield f"const {table}* {getter}() {{ return {api}.table<{table}>(); }}"
     for function in interface.functions:
         *weak_names, strong = (f"latebind_{name}" for name in interface.names_of(function))
         call = f"read_slot(slots.{function.name})({function.arguments})"

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <atomic>
 #include <memory>
 #include <utility>
+
+#include "loader/handover.hpp"
 
 namespace latebind::detail {
 
@@ -14,17 +15,17 @@ class Published {
  public:
   // Null until the first change.
   [[nodiscard]] const Value* get() const noexcept {
-    const Node* node = newest_.load(std::memory_order_acquire);
+    const Node* node = newest_.load();
     return node != nullptr ? &node->value : nullptr;
   }
 
   // `change` edits a copy of the current value, and runs again if another thread got in first.
   template <class Change>
   const Value& update(const Change& change) {
-    for (const Node* seen = newest_.load(std::memory_order_acquire);;) {
+    for (const Node* seen = newest_.load();;) {
       auto node = std::make_unique<Node>(Node{seen != nullptr ? seen->value : Value{}, seen});
       change(node->value);
-      if (newest_.compare_exchange_strong(seen, node.get())) return node.release()->value;
+      if (newest_.replace(seen, node.get())) return node.release()->value;
     }
   }
 
@@ -38,7 +39,7 @@ class Published {
     const Node* previous;  // Keeps old values reachable, for leak checkers.
   };
 
-  std::atomic<const Node*> newest_ = nullptr;
+  Handover<Node> newest_;
 };
 
 }  // namespace latebind::detail

@@ -63,7 +63,7 @@ int Provider::finish_init(int code) const noexcept {
     if (mismatch.empty()) return MPI_SUCCESS;
     log(Level::error,
         init_failure.set(concat("MPI_Init failed: ", mismatch, "\n", c_report().text)));
-  } catch (const std::bad_alloc&) {
+  } catch (...) {
     return MPI_ERR_NO_MEM;
   }
   for (size_t index = 0; index < natives_.size(); ++index) {

@@ -1,6 +1,6 @@
 /* A libnccl.so.2 that passes its calls to latebind. With -DBY_DLSYM its ELF data does not show it.
  */
-#define _GNU_SOURCE
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier) */
 #include <dlfcn.h>
 
 #ifdef BY_DLSYM

@@ -1,5 +1,5 @@
 /* Linked into a library, gives it the fault or habit that a macro names. */
-#define _GNU_SOURCE
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier) */
 #include <dlfcn.h>
 #include <signal.h>
 #include <stdio.h>

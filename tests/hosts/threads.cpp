@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <latebind/latebind.hpp>
 #include <thread>
+#include <vector>
 
 #ifdef WITH_SPDLOG
 #  include <spdlog/spdlog.h>
@@ -15,9 +16,13 @@ int main() {
   spdlog::info("spdlog {}.{}", SPDLOG_VER_MAJOR, SPDLOG_VER_MINOR);
 #endif
   std::array<double, 4> values{1, 2, 3, 4};
-  std::array<std::thread, 4> threads;
-  for (size_t i = 0; i < threads.size(); ++i) {
-    threads[i] = std::thread([x = &values[i]] { *x = cblas_ddot(1, x, 1, x, 1); });
+  std::vector<std::thread> threads;
+  threads.reserve(values.size());
+  for (double& value : values) {
+    threads.emplace_back([x = &value] {
+      *x = cblas_ddot(1, x, 1, x, 1);
+      if (std::string(latebind::blas().report().text).empty()) *x = 0;
+    });
   }
   for (std::thread& thread : threads) thread.join();
   std::printf("%g by %s\n", values[0] + values[1] + values[2] + values[3],
