@@ -311,7 +311,10 @@ int main(int argc, char** argv) {
     exchange_with_isendrecv(world, &result);
     std::cout << "survived\n";
   }
-  if (mode == "single" || mode == "serialized") result = doctest::Context().run();
+  // Only rank 0 prints on success, or the launcher would interleave the ranks' lines.
+  doctest::Context context;
+  context.setOption("minimal", true);
+  if (mode == "single" || mode == "serialized") result = context.run();
   if (rank == 0) std::cout << size << " ranks on " << latebind::mpi().report().summary << '\n';
   MPI_Finalize();
   return result;
