@@ -77,7 +77,13 @@ support_sources = {
     'blas/validation.cpp',
     'blas/vendors.cpp',
   ),
-  'mpi': files('mpi/examiner.cpp', 'mpi/launcher.cpp', 'mpi/provider.cpp', 'mpi/translations.cpp'),
+  'mpi': files(
+    'mpi/examiner.cpp',
+    'mpi/kinship.cpp',
+    'mpi/launcher.cpp',
+    'mpi/provider.cpp',
+    'mpi/translations.cpp',
+  ),
 }
 foreach api : apis
   sources += get_option(api) ? support_sources[api] : []

@@ -2,7 +2,7 @@
 
 #include "loader/contents.hpp"
 #include "loader/text.hpp"
-#include "mpi/launcher.hpp"
+#include "mpi/kinship.hpp"
 #include "mpi/provider.hpp"
 #include "mpi/translations.hpp"
 
@@ -12,36 +12,6 @@ namespace {
 using loader::Contents;
 using loader::Rejection;
 using loader::Result;
-
-// From what it exports: a soname does not prove the ABI, and Open MPI 4 and 5 share one.
-std::optional<Family> family_of(const Contents& contents) {
-  if (contents.defines("ompi_mpi_instance_null")) return Family::open_mpi_5;
-  if (contents.defines("ompi_mpi_comm_world")) return Family::open_mpi_4;
-  if (contents.defines("MPIR_Dup_fn")) return Family::mpich;
-  return std::nullopt;
-}
-
-std::vector<loader::Place> launcher_prefix() {
-  const auto launcher = find_launcher();
-  if (!launcher || launcher->prefix.empty()) return {};
-  return {{launcher->prefix, "the launcher's installation"}};
-}
-
-loader::Objection screen(const Contents& contents, const loader::Provider&,
-                         const loader::Settings&) {
-  const auto family = family_of(contents);
-  if (!family) {
-    return Rejection{Result::wrong_abi, "it has neither Open MPI's ABI nor MPICH's",
-                     "use that installation's libmpi.so.40 or libmpi.so.12"};
-  }
-  const auto launcher = find_launcher();
-  if (!launcher || launcher->family == *family) return std::nullopt;
-  return Rejection{
-      Result::launcher_mismatch,
-      concat("it belongs to ", name_of(*family), ", and the launcher to ",
-             name_of(launcher->family)),
-      "start the program with this library's own mpirun, or select the launcher's MPI"};
-}
 
 std::string version_of(const loader::SharedObject& object) {
   std::string text(MPI_MAX_LIBRARY_VERSION_STRING, '\0');
@@ -53,7 +23,7 @@ std::string version_of(const loader::SharedObject& object) {
 
 loader::Probed probe(const loader::SharedObject& object, const Contents& contents,
                      const loader::Provider& identity) {
-  const bool is_open_mpi = family_of(contents) != Family::mpich;
+  const bool is_open_mpi = abi_of(contents) == Abi::open_mpi;
   // The library's calls of its own functions would reach the other's.
   if (object.bound_symbol("PMPI_Init") != object.symbol("PMPI_Init")) {
     return Rejection{Result::wrong_abi, "the program is linked to another MPI",

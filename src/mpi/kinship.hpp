@@ -1,0 +1,23 @@
+// Which MPI a library is, and whether the launcher can start it.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "loader/catalog.hpp"
+
+namespace latebind::detail::mpi {
+
+enum class Abi { mpich, open_mpi, standard };
+
+// From what it exports, since a soname proves nothing. Empty if it is none that we can call.
+std::optional<Abi> abi_of(const loader::Contents& contents);
+
+// Rejects an unknown ABI, and a library that would not find its peers under this launcher.
+loader::Objection screen(const loader::Contents& contents, const loader::Provider& provider,
+                         const loader::Settings& settings);
+
+// The installation to search before any other place, if there is one.
+std::vector<loader::Place> launcher_prefix();
+
+}  // namespace latebind::detail::mpi
