@@ -78,11 +78,18 @@ support_sources = {
     'blas/vendors.cpp',
   ),
   'mpi': files(
+    'mpi/completion.cpp',
     'mpi/examiner.cpp',
     'mpi/kinship.cpp',
     'mpi/launcher.cpp',
-    'mpi/provider.cpp',
-    'mpi/translations.cpp',
+    'mpi/lengths.cpp',
+    'mpi/narrowing.cpp',
+    'mpi/refusal.cpp',
+    'mpi/start.cpp',
+    'mpi/thunks.cpp',
+    'mpi/translation/provider.cpp',
+    'mpi/translation/to_mpich.cpp',
+    'mpi/translation/to_open_mpi.cpp',
   ),
 }
 foreach api : apis

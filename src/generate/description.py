@@ -13,6 +13,11 @@ class Parameter:
     # What follows the name in brackets; each API gives it a meaning.
     bracketed: str = ""
 
+    def declare(self) -> str:
+        if "(*)" in self.type:
+            return self.type.replace("(*)", f" (*{self.name})")
+        return f"{self.type} {self.name}".strip()
+
 
 @dataclass(frozen=True)
 class Function:
@@ -23,7 +28,7 @@ class Function:
 
     def declare(self, name: str) -> str:
         """This function's C declarator, under `name`."""
-        parameters = ", ".join(f"{each.type} {each.name}" for each in self.parameters)
+        parameters = ", ".join(each.declare() for each in self.parameters)
         return f"{self.result} {name}({parameters or 'void'})"
 
     @property
@@ -52,8 +57,8 @@ def read_functions(path: Path) -> list[Function]:
     for heading, entry in read_entries(path):
         result, name, listed = match(r"([^(]+) ([^ (]+)\((.*)\)", entry)
         parameters = tuple(
-            Parameter(*match(r"(.+) (\w+)(?:\[(.+)\])?", text))
-            for text in listed.split(",")
+            Parameter(*match(r"(.+?) (\w+)(?:\[(.+)\])?", text))
+            for text in re.split(r",(?![^[]*\])", listed)
             if text
         )
         functions.append(Function(result, name, parameters, heading))

@@ -1,69 +1,146 @@
 """MPI's interface, and one translation for each function from the kinds of its parameters."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import mpi_constants
 from description import Function, Parameter, read_functions
 from interface import Interface
+from mpi_forms import WIDTHS, all_forms, has_widths, is_large, width_of
 
-HANDLES = ("Comm", "Datatype", "Errhandler", "Group", "Info", "Op", "Request")
-NUMBERS = ("Comparison", "Rank", "SplitType", "Tag", "ThreadLevel")
+HANDLES = "Comm Datatype Errhandler File Group Info Message Op Request Session Win".split()
+NUMBERS = """Assertions Combiner Comparison ErrorCode FileMode Keyval LockType Order Rank Scope
+    SplitType Tag ThreadLevel ToolBinding Topology TypeClass VariableClass Verbosity
+    Whence""".split()
 
-# The C type that the program passes for each kind.
+# The C type that the program passes for each kind. These are translated into a copy.
+COPIED_KINDS = {
+    **{f"{name}s": f"const MPI_{name}*" for name in ("Datatype", "Info", "Request")},
+    **dict.fromkeys(("Distributions", "DistributionArguments", "Ranks"), "const int*"),
+}
 KINDS = {
+    **COPIED_KINDS,
     **{name: f"MPI_{name}" for name in HANDLES},
     **{name + way: f"MPI_{name}*" for name in HANDLES for way in ("Out", "InOut")},
     **dict.fromkeys(NUMBERS, "int"),
     **{f"{name}Out": "int*" for name in NUMBERS},
-    "SendBuffer": "const void*",
-    "ReceiveBuffer": "void*",
-    "Status": "const MPI_Status*",
-    "StatusOut": "MPI_Status*",
-    "StatusesOut": "MPI_Status*",
+    **dict.fromkeys(("ErrorCodesOut", "KeyvalInOut", "RanksOut", "WeightsOut"), "int*"),
+    **dict.fromkeys(("AttachedBuffer", "AttachedBufferOut", "AttributeOut"), "void*"),
+    **dict.fromkeys(("BoundObject", "ReceiveBuffer"), "void*"),
+    **dict.fromkeys(("StatusOut", "StatusesOut"), "MPI_Status*"),
+    "CallbackSafety": "MPI_T_cb_safety",
+    "DatatypesOut": "MPI_Datatype*",
     "RequestsInOut": "MPI_Request*",
+    "SendBuffer": "const void*",
+    "SourceOrderOut": "MPI_T_source_order*",
+    "Status": "const MPI_Status*",
+    "Variable": "MPI_T_pvar_handle",
+    "ViewStart": "MPI_Offset",
+    "Weights": "const int*",
 }
+# The kinds that can throw a Refusal. Only functions that have one pay for catching it.
+FALLIBLE_KINDS = {*COPIED_KINDS, "AttachedBuffer", "Callback"}
 
 
-def in_c(function: Function, *, prefixed: bool) -> Function:
-    def spell(parameter: Parameter) -> Parameter:
+def kind_of(parameter: Parameter) -> str:
+    if re.search(r"_function(_c)?\*$", parameter.type):
+        return "Callback"
+    return parameter.type if parameter.type in KINDS else ""
+
+
+def in_c(function: Function, *, prefixed: bool = False) -> Function:
+    def spell(c_type: str) -> str:
+        return mpi_constants.prefixed(c_type) if prefixed else c_type
+
+    def plain(parameter: Parameter) -> Parameter:
         c_type = KINDS.get(parameter.type, parameter.type)
-        return Parameter(mpi_constants.prefixed(c_type) if prefixed else c_type, parameter.name)
+        if width := width_of(parameter):
+            c_type = c_type.replace(width, WIDTHS[width][is_large(function)])
+        return Parameter(spell(c_type), parameter.name)
 
-    return replace(function, parameters=tuple(map(spell, function.parameters)))
+    parameters = tuple(map(plain, function.parameters))
+    return replace(function, result=spell(function.result), parameters=parameters)
+
+
+def prototype(function: Function) -> Function:
+    """MPI_Pcontrol's further arguments are for profilers alone, so the table has none."""
+    rest = (Parameter("...", ""),) if function.name == "MPI_Pcontrol" else ()
+    return replace(function, parameters=in_c(function).parameters + rest)
+
+
+def definition(function: Function, callee: str, arguments: list[str], start: str = "") -> str:
+    call = f"{callee}({', '.join(arguments)})"
+    if any("scratch" in argument for argument in arguments):
+        start += "Scratch scratch; "
+        if function.parameters[-1].type == "RequestOut":
+            call = f"scratch.lend_to(request, {call})"
+    return f"static {in_c(function).declare(function.name)} {{ {start}return {call}; }}"
+
+
+def table(
+    functions: list[Function], has: Callable[[Function], bool], can_fail: Callable[[Function], bool]
+) -> Iterator[str]:
+    yield "static Table table() { return {"
+    for index, function in enumerate(functions):
+        entry = f"guarded<{index}, {function.name}>" if can_fail(function) else function.name
+        yield f"  dispatch::opaque({entry})," if has(function) else "  nullptr,"
+    yield "}; }"
 
 
 def translations(functions: list[Function]) -> Iterator[str]:
-    """The members of `Translations<Abi>` in mpi/translations.hpp."""
+    """The members of `Translations<Abi>` in mpi/translation/translations.hpp."""
 
     def translated(parameter: Parameter) -> str:
-        if parameter.type not in KINDS:
+        if not (kind := kind_of(parameter)):
             return parameter.name
-        inputs = ", ".join(filter(None, ("provider", parameter.name, parameter.bracketed)))
-        return f"{parameter.type}<Abi>({inputs})"
+        scratch = "scratch" if kind in COPIED_KINDS else ""
+        inputs = filter(None, ("provider", parameter.name, parameter.bracketed, scratch))
+        return f"{kind}<Abi>({', '.join(inputs)})"
 
-    for function in functions:
+    def is_translated(function: Function) -> bool:
+        return not function.heading.endswith("answered here")
+
+    start = "const Provider& provider = current_provider(); "
+    for function in filter(is_translated, functions):
         if function.heading.endswith("by hand"):
-            continue
-        arguments = ["provider", f'index_of("{function.name}")']
-        arguments += map(translated, function.parameters)
-        yield f"static {in_c(function, prefixed=False).declare(function.name)} {{"
-        yield "  const Provider& provider = current_provider();"
-        yield f"  return call_native({', '.join(arguments)});"
-        yield "}"
-    members = ", ".join(f"&Translations::{function.name}" for function in functions)
-    yield f"static Table table() {{ return {{{members}}}; }}"
+            yield f"static constexpr auto {function.name} = ByHand<Abi>::{function.name};"
+        else:
+            arguments = [f"provider.natives.{function.name}", *map(translated, function.parameters)]
+            yield definition(function, "call_native", arguments, start)
+    yield from table(
+        functions, is_translated, lambda f: bool(FALLIBLE_KINDS & set(map(kind_of, f.parameters)))
+    )
+
+
+def narrowings(functions: list[Function]) -> Iterator[str]:
+    """The members of `Narrowings` in mpi/narrowing.cpp: each `_c` form through its plain one."""
+
+    def narrowed(parameter: Parameter) -> str:
+        width, name = width_of(parameter), parameter.name
+        if width in ("", "Bytes"):
+            return name
+        if parameter.bracketed:
+            return f"narrow({name}, {parameter.bracketed}, scratch)"
+        if not parameter.type.endswith("*"):
+            return f"narrow({name})"
+        return f"Widened({name}, read_first)" if width == "Cursor" else f"Widened({name})"
+
+    for function in filter(has_widths, filter(is_large, functions)):
+        callee = f"current_table().{function.name.removesuffix('_c')}"
+        yield definition(function, callee, list(map(narrowed, function.parameters)))
+    yield from table(functions, is_large, is_large)
 
 
 def describe(root: Path) -> Interface:
-    functions = read_functions(root / "src/mpi/functions.txt")
+    functions = list(all_forms(read_functions(root / "src/mpi/functions.txt")))
     kinds = mpi_constants.read_kinds(root / "src/mpi/constants.txt")
     types_header = root / "include/latebind/mpi_types.h"
     return Interface(
         "mpi",
         [in_c(function, prefixed=True) for function in functions],
-        prototypes=[in_c(function, prefixed=False) for function in functions],
+        prototypes=list(map(prototype, functions)),
         profiling_prefix="P",
         # Code that was compiled with a vendor's handles must not link. A build system's test for
         # MPI_Init, which uses no header, must.
@@ -74,5 +151,6 @@ def describe(root: Path) -> Interface:
             "mpi_names.h": list(mpi_constants.standard_names(kinds, types_header)),
             "mpi_native_constants.inc": list(mpi_constants.native_values(kinds)),
             "mpi_translations.inc": list(translations(functions)),
+            "mpi_narrowings.inc": list(narrowings(functions)),
         },
     )

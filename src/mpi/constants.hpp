@@ -2,9 +2,13 @@
 #pragma once
 
 #include <climits>
+#include <cstdint>
 #include <span>
 
 namespace latebind::detail::mpi::constants {
+
+// The standard's predefined handles lie below this, and no provider's own handle does.
+inline constexpr intptr_t predefined_limit = 1024;
 
 struct Native {
   int value;

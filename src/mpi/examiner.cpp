@@ -3,8 +3,7 @@
 #include "loader/contents.hpp"
 #include "loader/text.hpp"
 #include "mpi/kinship.hpp"
-#include "mpi/provider.hpp"
-#include "mpi/translations.hpp"
+#include "mpi/translation/provider.hpp"
 
 namespace latebind::detail::mpi {
 namespace {
@@ -21,9 +20,17 @@ std::string version_of(const loader::SharedObject& object) {
   return version_after(text, " ");
 }
 
+std::unique_ptr<Binding> bind(const loader::SharedObject& object, Abi abi, int major_version) {
+  if (abi != Abi::standard) {
+    return std::make_unique<Provider>(object, abi == Abi::open_mpi, major_version);
+  }
+  auto binding = std::make_unique<Binding>();
+  binding->serve_natively(object);
+  return binding;
+}
+
 loader::Probed probe(const loader::SharedObject& object, const Contents& contents,
                      const loader::Provider& identity) {
-  const bool is_open_mpi = abi_of(contents) == Abi::open_mpi;
   // The library's calls of its own functions would reach the other's.
   if (object.bound_symbol("PMPI_Init") != object.symbol("PMPI_Init")) {
     return Rejection{Result::wrong_abi, "the program is linked to another MPI",
@@ -34,15 +41,11 @@ loader::Probed probe(const loader::SharedObject& object, const Contents& content
   const std::string_view major = std::string_view(version).substr(0, version.find('.'));
   const int major_version = identity.name == "intel" ? 0 : parse_number(major).value_or(0);
 
-  auto provider = std::make_unique<Provider>(object, is_open_mpi, major_version);
-  provider->version = version;
-  const Table translated = is_open_mpi ? translated_table<OpenMpi>() : translated_table<Mpich>();
-  const auto* entries = reinterpret_cast<const dispatch::Entry*>(&translated);
-  for (size_t index = 0; index < std::size(function_names); ++index) {
-    if (provider->native<void()>(index) != nullptr) provider->serve(index, entries[index]);
-  }
-  provider->serve(provider->table.MPI_Abi_get_version, translated.MPI_Abi_get_version);
-  return {std::move(provider)};
+  auto binding = bind(object, abi_of(contents).value_or(Abi::mpich), major_version);
+  binding->version = version;
+  binding->complete();
+  binding->check_world_at_start();
+  return {std::move(binding)};
 }
 
 }  // namespace

@@ -3,12 +3,19 @@
 
 #include <string_view>
 
+#include "latebind/mpi_types.h"
+
 namespace latebind::detail::mpi {
 
 // An error code is its class, or, to keep the provider's detailed message within reach,
 // first_detailed_code + class_count * (the message's slot) + class.
 inline constexpr int class_count = 128;
 inline constexpr int first_detailed_code = 2048;
+
+constexpr bool is_of_class(int code, int error_class) {
+  const bool is_detailed = code >= first_detailed_code && code <= LATEBIND_MPI_ERR_LASTCODE;
+  return (is_detailed ? code % class_count : code) == error_class;
+}
 
 int get_version(int* version, int* subversion);
 int get_abi_version(int* version, int* subversion);

@@ -61,7 +61,7 @@ class Mpi(unittest.TestCase):
             expected[vendor] = f"value(offsetof({native}::Status, {member}))"
 
         asked = list({*expected, *expected.values()})
-        found = evaluate([header, "mpi/native_abi.hpp"], asked, "-std=c++20", *flags)
+        found = evaluate([header, "mpi/translation/native_abi.hpp"], asked, "-std=c++20", *flags)
         self.assertGreater(len(expected), 180)
         self.assertEqual({k: found[k] for k, v in expected.items() if found[k] != found[v]}, {})
 

@@ -2,7 +2,7 @@
 
 source_root = meson.project_source_root()
 generator_modules = []
-foreach module : ['blas', 'cuda', 'description', 'interface', 'mpi', 'mpi_constants', 'nccl']
+foreach module : ['blas', 'cuda', 'description', 'interface', 'mpi', 'mpi_constants', 'mpi_forms', 'nccl']
   generator_modules += files(source_root / 'src/generate' / module + '.py')
 endforeach
 generate = [python, '-B', files(source_root / 'src/generate/generate.py')]
@@ -12,7 +12,7 @@ includes = {
   'blas': ['prototypes.h', 'members.h', 'function_names.inc', 'operations.inc', 'routines.inc',
            'forms.inc', 'cblas_calls.inc'],
   'mpi': ['prototypes.h', 'members.h', 'function_names.inc', 'constants.h', 'names.h',
-          'native_constants.inc', 'translations.inc'],
+          'native_constants.inc', 'translations.inc', 'narrowings.inc'],
   'cuda': ['members.h', 'function_names.inc'],
 }
 other_inputs = {'mpi': files(source_root / 'src/mpi/constants.txt', '../mpi_types.h')}

@@ -1,0 +1,45 @@
+"""The forms in which one line of MPI's functions.txt exists: nonblocking, persistent and `_c`."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from description import Function, Parameter
+
+# The C type of each width, in the plain form and in the `_c` form.
+WIDTHS = {
+    "Count": ("int", "MPI_Count"),
+    "Cursor": ("int", "MPI_Count"),
+    "Offset": ("int", "MPI_Aint"),
+    "Bytes": ("MPI_Aint", "MPI_Count"),
+}
+
+
+def width_of(parameter: Parameter) -> str:
+    found = re.search(rf"\b({'|'.join(WIDTHS)})\b", parameter.type)
+    return found[0] if found else ""
+
+
+def has_widths(function: Function) -> bool:
+    return any(map(width_of, function.parameters))
+
+
+def is_large(function: Function) -> bool:
+    return function.name.endswith("_c")
+
+
+def timings(function: Function) -> Iterator[Function]:
+    yield function
+    if function.heading.endswith("in three forms"):
+        name, parameters = function.name.removeprefix("MPI_"), function.parameters
+        info, request = Parameter("Info", "info"), Parameter("RequestOut", "request")
+        yield replace(function, name=f"MPI_I{name.lower()}", parameters=(*parameters, request))
+        yield replace(function, name=f"MPI_{name}_init", parameters=(*parameters, info, request))
+
+
+def all_forms(listed: list[Function]) -> Iterator[Function]:
+    """A `_c` form directly follows its plain one, which mpi/completion.cpp relies on."""
+    for function in (form for each in listed for form in timings(each)):
+        yield function
+        if has_widths(function):
+            yield replace(function, name=f"{function.name}_c")

@@ -1,0 +1,72 @@
+#include "mpi/refusal.hpp"
+
+#include <cstdio>
+
+#include "mpi/binding.hpp"
+
+namespace latebind::detail::mpi {
+namespace {
+
+int raise(size_t index, Owner owner, int code, const char* message) {
+  const Binding& binding = current_binding();
+  const Table& mpi = binding.table;
+  const auto is_raised_by = [&]<class Handle>(int (*const& call_errhandler)(Handle, int)) {
+    const Handle* handle = std::get_if<Handle>(&owner);
+    if (handle == nullptr || !binding.serves(call_errhandler)) return false;
+    call_errhandler(*handle, code);
+    return true;
+  };
+  if (is_raised_by(mpi.MPI_Win_call_errhandler) || is_raised_by(mpi.MPI_File_call_errhandler) ||
+      is_raised_by(mpi.MPI_Session_call_errhandler)) {
+    return code;
+  }
+  if (const auto* handler = std::get_if<MPI_Errhandler>(&owner)) {
+    if (*handler == MPI_ERRORS_ARE_FATAL || *handler == MPI_ERRORS_ABORT) log_and_abort(message);
+    return code;
+  }
+  // Tools have no handlers, and that of files returns by default.
+  const std::string_view name = function_names[index].text;
+  if (name.starts_with("MPI_T_") || name.starts_with("MPI_File_")) return code;
+
+  const auto* comm = std::get_if<MPI_Comm>(&owner);
+  if (comm == nullptr || *comm == MPI_COMM_NULL) owner = MPI_COMM_SELF;
+  // With sessions, communicators exist without MPI_Init, but not these two.
+  const bool is_predefined = owner == Owner(MPI_COMM_SELF) || owner == Owner(MPI_COMM_WORLD);
+  if (!is_predefined || is_running()) is_raised_by(mpi.MPI_Comm_call_errhandler);
+  return code;
+}
+
+[[gnu::cold]] int refuse_missing(size_t index, Owner owner) {
+  return raise(index, owner, MPI_ERR_UNSUPPORTED_OPERATION, api.refuse(index, Level::warn));
+}
+
+struct Unsupported {
+  template <size_t index, class Result, class... Arguments>
+  static Result call(Arguments... arguments) {
+    const int code = refuse_missing(index, owner_among(arguments...));
+    if constexpr (std::is_same_v<Result, int>) return code;
+    return {};
+  }
+};
+
+}  // namespace
+
+Binding::Binding() : TableBinding(function_names, dispatch::table_of<Table, Unsupported>()) {}
+
+int refuse(size_t index, Owner owner, Refusal refusal) {
+  char message[256];  // Memory may be what ran out.
+  std::snprintf(message, sizeof(message), "%s failed: %s.", function_names[index].text,
+                refusal.reason);
+  log(Level::warn, message);
+  return raise(index, owner, refusal.code, message);
+}
+
+bool is_running() {
+  int has_started = 0;
+  int has_ended = 0;
+  current_table().MPI_Initialized(&has_started);
+  current_table().MPI_Finalized(&has_ended);
+  return has_started != 0 && has_ended == 0;
+}
+
+}  // namespace latebind::detail::mpi

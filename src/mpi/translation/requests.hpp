@@ -1,0 +1,131 @@
+// Requests, with no lock and no allocation.
+#pragma once
+
+#include "mpi/scratch.hpp"
+#include "mpi/translation/provider.hpp"
+
+// NOLINTBEGIN(performance-no-int-to-ptr): the ABI's handles are such pointers.
+namespace latebind::detail::mpi {
+
+inline uintptr_t native_null_request(const Provider& provider) {
+  return provider.handles[constants::request[0].standard];
+}
+
+// One signed comparison finds both a predefined handle and a lending one.
+inline bool is_native(MPI_Request request) {
+  return reinterpret_cast<intptr_t>(request) >= constants::predefined_limit;
+}
+
+template <class Abi>
+typename Abi::Handle native_request(const Provider& provider, MPI_Request request) {
+  if (is_native(request)) [[likely]] {
+    return reinterpret_cast<uintptr_t>(request);
+  }
+  if (const LendingRequest* lending = LendingRequest::of(request)) request = lending->inner;
+  return provider.native_handle(reinterpret_cast<uintptr_t>(request));
+}
+
+template <class Abi>
+const typename Abi::Handle* native_requests(const Provider& provider, const MPI_Request* requests,
+                                            int count, Scratch& scratch) {
+  return scratch.copy<typename Abi::Handle>(
+      requests, count, [&](MPI_Request request) { return native_request<Abi>(provider, request); });
+}
+
+// A new request is not predefined, so the provider writes it straight to the program, into the low
+// half if its handles are narrow.
+template <class Abi>
+MPI_Request* native_new_request(const Provider&, MPI_Request* request) {
+  if (sizeof(typename Abi::Handle) < sizeof(uintptr_t) && request != nullptr) {
+    *request = MPI_REQUEST_NULL;
+  }
+  return request;
+}
+
+// A call leaves a request as it is, or makes it null.
+template <class Abi>
+class RequestInOut {
+ public:
+  RequestInOut(const Provider& provider, MPI_Request* request)
+      : request_(request), native_(request ? native_request<Abi>(provider, *request) : 0) {}
+  auto* native() { return request_ != nullptr ? &native_ : nullptr; }
+  void finish(int) const {
+    if (native_ != native_null_request(current_provider())) return;
+    delete LendingRequest::of(std::exchange(*request_, MPI_REQUEST_NULL));
+  }
+
+ private:
+  MPI_Request* request_;
+  typename Abi::Handle native_;
+};
+
+// A native handle is never wider than ours, so a long array is converted where it lies: forwards on
+// the way in, and backwards on the way out. A short one is copied, so that another thread can go on
+// reading it, to complete or cancel a request.
+template <class Abi>
+class RequestsInOut {
+ public:
+  [[gnu::always_inline]] RequestsInOut(const Provider& provider, MPI_Request* requests, int count)
+      : requests_(requests),
+        count_(requests != nullptr ? count : 0),
+        native_(is_narrow && requests != nullptr && count <= short_length
+                    ? short_copy_
+                    : reinterpret_cast<Handle*>(requests)) {
+    for (ptrdiff_t i = 0; i < count_; ++i) {
+      MPI_Request request = requests[i];
+      if (!is_native(request)) [[unlikely]] {
+        note_if_lending(request, i);
+        native_[i] = native_request<Abi>(provider, request);
+      } else if (is_narrow) {
+        native_[i] = reinterpret_cast<uintptr_t>(request);
+      }
+    }
+  }
+  RequestsInOut(const RequestsInOut&) = delete;
+  RequestsInOut& operator=(const RequestsInOut&) = delete;
+
+  [[nodiscard]] auto* native() const { return native_; }
+
+  [[gnu::always_inline]] void finish(int) {
+    const Handle null = native_null_request(current_provider());
+    for (ptrdiff_t i = count_; i > 0; --i) {
+      const uintptr_t native = native_[i - 1];
+      requests_[i - 1] = native == null ? MPI_REQUEST_NULL : reinterpret_cast<MPI_Request>(native);
+    }
+    if (lending_ != nullptr) [[unlikely]] {
+      restore_lending(lending_, requests_);
+    }
+  }
+
+ private:
+  using Handle = typename Abi::Handle;
+  static constexpr bool is_narrow = sizeof(Handle) < sizeof(uintptr_t);
+  static constexpr int short_length = 64;
+
+  void note_if_lending(MPI_Request request, ptrdiff_t position) {
+    if (LendingRequest* lending = LendingRequest::of(request)) {
+      lending->position = static_cast<int>(position);
+      lending->next = std::exchange(lending_, lending);
+    }
+  }
+
+  [[gnu::noinline]] static void restore_lending(LendingRequest* list, MPI_Request* requests) {
+    while (list != nullptr) {
+      LendingRequest* lending = std::exchange(list, list->next);
+      if (requests[lending->position] == MPI_REQUEST_NULL) {
+        delete lending;
+      } else {
+        requests[lending->position] = lending->handle();
+      }
+    }
+  }
+
+  MPI_Request* requests_;
+  ptrdiff_t count_;
+  Handle* native_;
+  LendingRequest* lending_ = nullptr;
+  Handle short_copy_[is_narrow ? short_length : 1];
+};
+
+}  // namespace latebind::detail::mpi
+// NOLINTEND(performance-no-int-to-ptr)
