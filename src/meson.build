@@ -83,13 +83,8 @@ support_sources = {
     'mpi/kinship.cpp',
     'mpi/launcher.cpp',
     'mpi/lengths.cpp',
-    'mpi/narrowing.cpp',
-    'mpi/refusal.cpp',
     'mpi/start.cpp',
-    'mpi/thunks.cpp',
     'mpi/translation/provider.cpp',
-    'mpi/translation/to_mpich.cpp',
-    'mpi/translation/to_open_mpi.cpp',
   ),
 }
 foreach api : apis
@@ -129,6 +124,21 @@ parts = [
 
 if get_option('blas')
   subdir('blas')
+endif
+
+# Thousands of small generated functions, whose debugging data would be most of the library.
+if get_option('mpi')
+  parts += static_library(
+    'mpi_tables',
+    'mpi/narrowing.cpp',
+    'mpi/refusal.cpp',
+    'mpi/thunks.cpp',
+    'mpi/translation/to_mpich.cpp',
+    'mpi/translation/to_open_mpi.cpp',
+    cpp_args: section_args,
+    override_options: ['debug=false'],
+    kwargs: part_options,
+  )
 endif
 
 exported = {}

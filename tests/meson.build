@@ -78,6 +78,7 @@ if is_variable('latebind_command')
   if get_option('b_sanitize') == 'none'
     scripts += [
       'benchmarks/call_cost',
+      'benchmarks/mpi_cost',
       'benchmarks/search_cost',
       'conformance/blas_test',
       'conformance/mpi_test',
@@ -103,6 +104,6 @@ foreach script : scripts
   test(script.replace('_test', ''), python, args: ['-B', files(script + '.py')], kwargs: script_options)
 endforeach
 
-foreach name : ['call_cost', 'gemm', 'search_cost', 'start_up']
+foreach name : ['call_cost', 'gemm', 'mpi_cost', 'search_cost', 'start_up']
   benchmark(name, python, args: ['-B', files('benchmarks' / name + '.py')], kwargs: script_options)
 endforeach

@@ -35,17 +35,14 @@ class Scratch {
   template <class To, class From>
   To* copy(const From* values, int64_t count, const auto& convert) {
     if (values == nullptr) return nullptr;
-    if (!owner_) owner_ = std::make_unique<LendingRequest>();
     count = std::max<int64_t>(count, 0);
-    const size_t words = count * sizeof(To) / sizeof(uint64_t) + 1;
-    auto* copy = reinterpret_cast<To*>(
-        owner_->copies.emplace_front(std::make_unique<uint64_t[]>(words)).get());
+    auto* copy = static_cast<To*>(allocate(count * sizeof(To)));
     std::transform(values, values + count, copy, convert);
     return copy;
   }
 
   // Takes and returns the result of the call that made `request`.
-  int lend_to(MPI_Request* request, int code) {
+  [[gnu::noinline]] int lend_to(MPI_Request* request, int code) {
     if (code != MPI_SUCCESS || !owner_) return code;
     if (LendingRequest* lending = LendingRequest::of(*request)) {
       lending->copies.splice_after(lending->copies.before_begin(), owner_->copies);
@@ -57,6 +54,12 @@ class Scratch {
   }
 
  private:
+  [[gnu::noinline]] void* allocate(size_t bytes) {
+    if (!owner_) owner_ = std::make_unique<LendingRequest>();
+    const size_t words = bytes / sizeof(uint64_t) + 1;
+    return owner_->copies.emplace_front(std::make_unique<uint64_t[]>(words)).get();
+  }
+
   // Made before the call, after which it is too late to fail.
   std::unique_ptr<LendingRequest> owner_;
 };

@@ -3,7 +3,6 @@
 import sys
 import unittest
 
-from support import launchers
 from support.harness import (
     CC,
     SOURCE,
@@ -20,20 +19,20 @@ from support.harness import (
 CALLS = 10_000
 
 
-def instructions_per_call(macro, flags, launcher, env):
+def instructions_per_call(macro, flags, env):
     program = scratch() / "calls"
     run(*CC, "-O2", f"-D{macro}", SOURCE / "tests/benchmarks/calls.c", "-o", program, *flags)
-    total = count_instructions("measured", program, str(CALLS), launcher=launcher, env=env)
+    total = count_instructions("measured", program, str(CALLS), env=env)
     return round(total / CALLS)
 
 
-def extra_instructions(label, macro, api, library, direct=None, launcher=()):
+def extra_instructions(label, macro, api, library):
     late = install().flags(f"latebind-{api}")
     # The same declarations without labels are an ordinary vendor header.
     unlabelled = ["-DLATEBIND_NO_ASM_LABELS", *(flag for flag in late if flag.startswith("-I"))]
-    direct = direct or [*unlabelled, need(library), f"-Wl,-rpath,{library.parent}"]
+    direct = [*unlabelled, need(library), f"-Wl,-rpath,{library.parent}"]
     env = {f"LATEBIND_{api.upper()}": library, "OPENBLAS_NUM_THREADS": "1"}
-    before, after = (instructions_per_call(macro, f, launcher, env) for f in (direct, late))
+    before, after = (instructions_per_call(macro, f, env) for f in (direct, late))
     print(
         f"{label:32} direct {before:5}   latebind {after:5}   {after - before:+}", file=sys.stderr
     )
@@ -59,18 +58,6 @@ class CallCost(unittest.TestCase):
     def test_nccl_calls_cost_nothing(self):
         extra = extra_instructions("ncclGetVersion", "NCCL_GET_VERSION", "nccl", real_nccl())
         self.assertIn(extra, range(self.allowed + 1))
-
-    def test_mpi_calls_cost_little(self):
-        for package, soname, launcher in (
-            ("ompi-c", "libmpi.so.40", launchers.open_mpi_4()),
-            ("mpich", "libmpich.so.12", launchers.mpich_4()),
-        ):
-            direct = run("pkg-config", "--cflags", "--libs", package).stdout.split()
-            for name, limit in (("MPI_Comm_rank", 20), ("MPI_Allreduce", 40)):
-                library, start = SYSTEM_LIBRARIES / soname, [*launcher, "-n", "1"]
-                label = f"{name}, {soname}"
-                extra = extra_instructions(label, name.upper(), "mpi", library, direct, start)
-                self.assertLessEqual(extra, limit)
 
 
 main()

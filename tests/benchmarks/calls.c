@@ -5,15 +5,21 @@
 #  include <nccl.h>
 static int version;
 #  define CALL() ncclGetVersion(&version)
-#elif defined(MPI_COMM_RANK) || defined(MPI_ALLREDUCE)
+#elif defined(MPI_COMM_RANK) || defined(MPI_ALLREDUCE) || defined(MPI_EXCHANGE)
 #  include <mpi.h>
-static int in, out;
+int in, out;
 #  define START() MPI_Init(NULL, NULL)
 #  define END() MPI_Finalize()
-#  ifdef MPI_COMM_RANK
-#    define CALL() ((void)in, MPI_Comm_rank(MPI_COMM_WORLD, &out))
-#  else
+#  if defined(MPI_COMM_RANK)
+#    define CALL() MPI_Comm_rank(MPI_COMM_WORLD, &out)
+#  elif defined(MPI_ALLREDUCE)
 #    define CALL() MPI_Allreduce(&in, &out, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD)
+#  else
+static MPI_Request requests[2];
+#    define CALL()                                                      \
+      (MPI_Irecv(&out, 1, MPI_INT, 0, 0, MPI_COMM_WORLD, &requests[0]), \
+       MPI_Isend(&in, 1, MPI_INT, 0, 0, MPI_COMM_WORLD, &requests[1]),  \
+       MPI_Waitall(2, requests, MPI_STATUSES_IGNORE))
 #  endif
 #else
 #  include <cblas.h>

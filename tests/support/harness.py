@@ -83,15 +83,25 @@ def fake(source, output, *flags):
     return output
 
 
-def count_instructions(function, *command, launcher=(), env=None):
-    profile = scratch() / "profile"
+def profile(function, *command, launcher=(), env=None):
+    """Callgrind's record of what runs inside `function`."""
+    file = scratch() / "profile"
     options = [
         "--tool=callgrind",
+        "--compress-strings=no",
         f"--toggle-collect={function}",
-        f"--callgrind-out-file={profile}",
+        f"--callgrind-out-file={file}",
     ]
     run(*launcher, need("valgrind"), *options, *command, env=env)
-    return int(re.search(r"^totals: (\d+)", profile.read_text(), flags=re.M)[1])
+    return file.read_text()
+
+
+def instructions_in(record):
+    return int(re.search(r"^totals: (\d+)", record, flags=re.M)[1])
+
+
+def count_instructions(function, *command, **options):
+    return instructions_in(profile(function, *command, **options))
 
 
 class Install:

@@ -18,11 +18,18 @@ struct Named {
   }
 };
 
-// Ranks and tags.
+// Ranks and tags, in a few comparisons. Every provider has all their constants.
 template <class Abi, const auto& kind>
 struct NamedIfNegative {
-  static int in(const Provider& provider, int number) {
-    return number >= 0 ? number : Named<Abi, kind>::in(provider, number);
+  [[gnu::always_inline]] static int in(const Provider&, int number) {
+    if (number >= 0) [[likely]] {
+      return number;
+    }
+#pragma GCC unroll 3
+    for (const constants::Number& constant : kind) {
+      if (number == constant.standard) return (constant.*Abi::column).value;
+    }
+    return Provider::invalid_number;
   }
   static int out(const Provider& provider, int number) {
     return number >= 0 ? number : Named<Abi, kind>::out(provider, number);

@@ -29,7 +29,7 @@ class Provider : public Binding {
     return standard < constants::predefined_limit ? handles[standard] : standard;
   }
 
-  [[nodiscard]] uintptr_t standard_handle(Handles kind, uintptr_t native) const {
+  [[nodiscard, gnu::noinline]] uintptr_t standard_handle(Handles kind, uintptr_t native) const {
     for (const constants::Handle& constant : kind) {
       if (handles[constant.standard] == native) return constant.standard;
     }
@@ -37,8 +37,8 @@ class Provider : public Binding {
   }
 
   template <class Abi>
-  [[nodiscard]] int native_number(Numbers kind, int standard,
-                                  int otherwise = invalid_number) const {
+  [[nodiscard, gnu::noinline]] int native_number(Numbers kind, int standard,
+                                                 int otherwise = invalid_number) const {
     for (const constants::Number& constant : kind) {
       if (constant.standard == standard && has(constant.*Abi::column)) {
         return (constant.*Abi::column).value;
@@ -48,7 +48,8 @@ class Provider : public Binding {
   }
 
   template <class Abi>
-  [[nodiscard]] const constants::Number* find_native(Numbers kind, int native) const {
+  [[nodiscard, gnu::noinline]] const constants::Number* find_native(Numbers kind,
+                                                                    int native) const {
     for (const constants::Number& constant : kind) {
       if ((constant.*Abi::column).value == native && has(constant.*Abi::column)) return &constant;
     }

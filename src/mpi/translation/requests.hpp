@@ -64,12 +64,23 @@ class RequestInOut {
 // reading it, to complete or cancel a request.
 template <class Abi>
 class RequestsInOut {
+  using Handle = typename Abi::Handle;
+  static constexpr bool is_narrow = sizeof(Handle) < sizeof(uintptr_t);
+  static constexpr int short_length = 64;
+
+  // A temporary of the caller's. As a member it would keep the others out of registers.
+  struct ShortCopy {
+    ShortCopy() {}  // NOLINT(modernize-use-equals-default): that would fill it with zeros.
+    Handle handles[is_narrow ? short_length : 1];
+  };
+
  public:
-  [[gnu::always_inline]] RequestsInOut(const Provider& provider, MPI_Request* requests, int count)
+  [[gnu::always_inline]] RequestsInOut(const Provider& provider, MPI_Request* requests, int count,
+                                       ShortCopy&& copy = ShortCopy())
       : requests_(requests),
         count_(requests != nullptr ? count : 0),
-        native_(is_narrow && requests != nullptr && count <= short_length
-                    ? short_copy_
+        native_(is_narrow && count_ > 0 && count_ <= short_length
+                    ? copy.handles
                     : reinterpret_cast<Handle*>(requests)) {
     for (ptrdiff_t i = 0; i < count_; ++i) {
       MPI_Request request = requests[i];
@@ -98,11 +109,7 @@ class RequestsInOut {
   }
 
  private:
-  using Handle = typename Abi::Handle;
-  static constexpr bool is_narrow = sizeof(Handle) < sizeof(uintptr_t);
-  static constexpr int short_length = 64;
-
-  void note_if_lending(MPI_Request request, ptrdiff_t position) {
+  [[gnu::always_inline]] void note_if_lending(MPI_Request request, ptrdiff_t position) {
     if (LendingRequest* lending = LendingRequest::of(request)) {
       lending->position = static_cast<int>(position);
       lending->next = std::exchange(lending_, lending);
@@ -124,7 +131,6 @@ class RequestsInOut {
   ptrdiff_t count_;
   Handle* native_;
   LendingRequest* lending_ = nullptr;
-  Handle short_copy_[is_narrow ? short_length : 1];
 };
 
 }  // namespace latebind::detail::mpi

@@ -12,7 +12,7 @@ namespace latebind::detail::mpi {
 inline constexpr int untouched = INT_MIN;
 
 template <class Abi>
-void copy_from_native(const typename Abi::Status& native, MPI_Status& status) {
+[[gnu::noinline]] void copy_from_native(const typename Abi::Status& native, MPI_Status& status) {
   const Provider& provider = current_provider();
   if (native.source != untouched) status.MPI_SOURCE = RankCoding<Abi>::out(provider, native.source);
   if (native.tag != untouched) status.MPI_TAG = TagCoding<Abi>::out(provider, native.tag);

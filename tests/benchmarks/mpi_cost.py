@@ -1,0 +1,71 @@
+"""Counts the instructions of MPI calls with callgrind, through latebind and linked directly."""
+
+import re
+import sys
+import unittest
+
+from support import launchers
+from support.harness import CC, SOURCE, install, instructions_in, main, profile, run, scratch
+
+CALLS = 10_000
+
+
+def libraries_called_by_latebind(record):
+    called = set()
+    for line in record.splitlines():
+        if line.startswith("ob="):
+            is_ours = "liblatebind" in line
+        elif line.startswith("cob="):
+            callee = line
+        elif line.startswith("calls="):
+            # Callgrind also lists, with no cost, the calls outside what it measures.
+            if is_ours and callee and int(re.match(r"calls=(\d+)", line)[1]) >= CALLS:
+                called.add(re.search(r"([^/]+?)\.so", callee)[1])
+            callee = None
+    return called - {"liblatebind"}
+
+
+class Family:
+    def profiles(self, source, *options, arguments):
+        """For each argument, the records of the direct build and of ours."""
+        direct = run("pkg-config", "--cflags", "--libs", self.package).stdout.split()
+        programs = scratch() / "direct", scratch() / "late"
+        for program, flags in zip(programs, (direct, install().flags("latebind-mpi")), strict=True):
+            run(*CC, "-O2", *options, SOURCE / "tests/benchmarks" / source, "-o", program, *flags)
+        launcher = [*self.launcher(), "-n", "1"]
+        return [
+            [profile("measured", program, str(each), launcher=launcher) for program in programs]
+            for each in arguments
+        ]
+
+    def extra(self, label, records, repeats):
+        before, after = (round(instructions_in(record) / repeats) for record in records)
+        label = f"{label}, {self.package}"
+        print(f"{label:32} direct {before:5}   latebind {after:5}   {after - before:+}", file=sys.stderr)
+        return after - before
+
+    def test_calls_cost_little_and_neither_lock_nor_allocate(self):
+        for name, limit in (("MPI_COMM_RANK", 12), ("MPI_EXCHANGE", 125), ("MPI_ALLREDUCE", 30)):
+            [records] = self.profiles("calls.c", f"-D{name}", arguments=[CALLS])
+            with self.subTest(name):
+                self.assertLessEqual(self.extra(name, records, CALLS), limit)
+                self.assertEqual(libraries_called_by_latebind(records[1]), {self.library})
+
+    def test_waitall_costs_the_same_for_each_request_however_many(self):
+        counts = 1000, 100_000
+        few, many = (
+            self.extra(f"Waitall of {count}", records, count)
+            for count, records in zip(counts, self.profiles("wait_all.c", arguments=counts), strict=True)
+        )
+        self.assertIn(many, range(1, few + 2))
+
+
+class OpenMpi(Family, unittest.TestCase):
+    package, library, launcher = "ompi-c", "libmpi", staticmethod(launchers.open_mpi_4)
+
+
+class Mpich(Family, unittest.TestCase):
+    package, library, launcher = "mpich", "libmpich", staticmethod(launchers.mpich_4)
+
+
+main()
