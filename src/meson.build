@@ -79,12 +79,14 @@ support_sources = {
   ),
   'mpi': files(
     'mpi/completion.cpp',
+    'mpi/components.cpp',
     'mpi/examiner.cpp',
     'mpi/kinship.cpp',
     'mpi/launcher.cpp',
     'mpi/lengths.cpp',
     'mpi/start.cpp',
     'mpi/translation/provider.cpp',
+    'mpi/transports.cpp',
   ),
 }
 foreach api : apis
@@ -144,7 +146,11 @@ endif
 exported = {}
 foreach kind, args : {'shared': [], 'static': ['-DLATEBIND_BUILDING_STATIC']}
   exported += {kind: [
-    static_library('c_api_' + kind, 'blas/c_api.cpp', 'dispatch/c_api.cpp', cpp_args: args, kwargs: part_options),
+    static_library(
+      'c_api_' + kind, 'blas/c_api.cpp', 'dispatch/c_api.cpp', 'mpi/extensions.cpp',
+      cpp_args: args,
+      kwargs: part_options,
+    ),
     static_library(
       'entry_points_' + kind, entry_point_sources,
       cpp_args: [args, jump_args],
@@ -180,5 +186,5 @@ latebind_static_dep = declare_dependency(
   dependencies: system_deps,
 )
 
-subdir('install')
 subdir('cli')
+subdir('install')

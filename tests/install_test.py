@@ -122,8 +122,8 @@ class DropIn(unittest.TestCase):
         self.assertEqual([name for _, name in symbols("-D", plugin) if "latebind" in name], [])
 
     def test_each_prefix_holds_one_apis_header(self):
-        headers = [[path.name for path in prefix(api).glob("include/*.h")] for api in APIS]
-        self.assertEqual(headers, [["nccl.h"], ["cblas.h"], ["mpi.h"]])
+        headers = [sorted(path.name for path in prefix(api).glob("include/*.h")) for api in APIS]
+        self.assertEqual(headers, [["nccl.h"], ["cblas.h"], ["mpi-ext.h", "mpi.h"]])
         self.assertEqual(prefix("Stubs"), install().libdir / "latebind/stubs")
 
 

@@ -5,6 +5,7 @@
 #include "cli/apis.hpp"
 #include "cli/bench.hpp"
 #include "cli/doctor.hpp"
+#include "cli/mpiexec.hpp"
 #include "cli/prefix.hpp"
 #include "config.hpp"
 
@@ -15,6 +16,11 @@ namespace {
 constexpr int exit_misuse = 2;
 
 int run(int argc, char** argv) {
+  // Its arguments are another program's, so the parser must not see them.
+  if (argc > 1 && argv[1] == std::string_view("mpiexec")) {
+    return cli::run_mpiexec({argv + 2, argv + argc});
+  }
+
   CLI::App app("Finds NCCL, BLAS and MPI as a program linked to latebind would.", "latebind");
   app.set_version_flag("--version", std::string(config::version));
   app.require_subcommand(0, 1);
@@ -54,6 +60,8 @@ int run(int argc, char** argv) {
   bench->add_option("--timeout", bench_options.timeout_seconds, "Seconds to allow each library")
       ->check(CLI::Range(1, 86400))
       ->capture_default_str();
+
+  app.add_subcommand("mpiexec", "Run the chosen MPI's own mpiexec with the arguments that follow");
 
   try {
     app.parse(argc, argv);

@@ -38,3 +38,20 @@ foreach api : apis
 
   drop_in_dep += {api: declare_dependency(include_directories: compat_include[api], link_with: forwarders)}
 endforeach
+
+# MPI's prefix also has the programs that its users expect.
+mpi_prefix = get_option('libdir') / 'latebind/mpi'
+script_install = {'install_dir': mpi_prefix / 'bin', 'install_mode': 'rwxr-xr-x'}
+install_data(source_root / 'include/latebind/compat/mpi/mpi-ext.h', install_dir: mpi_prefix / 'include')
+foreach name, values : {
+  'mpicc': {'variable': 'LATEBIND_CC', 'compiler': 'cc'},
+  'mpicxx': {'variable': 'LATEBIND_CXX', 'compiler': 'c++'},
+}
+  configure_file(input: 'mpicc.in', output: name, configuration: values + {'version': meson.project_version()}, kwargs: script_install)
+endforeach
+install_symlink('mpic++', pointing_to: 'mpicxx', install_dir: mpi_prefix / 'bin')
+if is_variable('latebind_command')
+  libdir_to_bindir = run_command(relative_path, prefix / get_option('bindir'), libdir, check: true).stdout()
+  configure_file(input: 'mpiexec.in', output: 'mpiexec', configuration: {'libdir_to_bindir': libdir_to_bindir}, kwargs: script_install)
+  install_symlink('mpirun', pointing_to: 'mpiexec', install_dir: mpi_prefix / 'bin')
+endif

@@ -128,6 +128,11 @@ bool Contents::defines(std::string_view symbol) const {
          std::ranges::any_of(loaded_, [&](auto& object) { return object.symbol(name.c_str()); });
 }
 
+bool Contents::needs(std::string_view start) const {
+  const auto is_it = [&](const std::string& name) { return name.starts_with(start); };
+  return !files_.empty() && std::ranges::any_of(files_.front().image.link().needed, is_it);
+}
+
 std::vector<std::string> Contents::new_files() const {
   std::vector<std::string> paths;
   paths.reserve(files_.size());

@@ -29,6 +29,9 @@ class Contents {
 
   [[nodiscard]] bool defines(std::string_view symbol) const;
 
+  // Whether the file itself links a library whose name starts so.
+  [[nodiscard]] bool needs(std::string_view start) const;
+
   // The files that loading it would add to the process, its own first.
   [[nodiscard]] std::vector<std::string> new_files() const;
 

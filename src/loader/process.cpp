@@ -39,17 +39,6 @@ LoadedObject describe(const dl_phdr_info& info) {
   return object;
 }
 
-// For the files of /proc, which have no size.
-std::string read_text(const std::string& path) {
-  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "re"), std::fclose);
-  std::string text;
-  std::array<char, 4096> block{};
-  while (const size_t size = file ? std::fread(block.data(), 1, block.size(), file.get()) : 0) {
-    text.append(block.data(), size);
-  }
-  return text;
-}
-
 int parent_of_process(int process) {
   // "id (name) state parent ...", where the name may hold anything.
   const std::string line = read_text(concat("/proc/", process, "/stat"));
@@ -79,6 +68,16 @@ void substitute(std::string& text, std::string_view name, std::string_view value
 std::string environment(std::string_view variable) {
   const char* value = secure_getenv(std::string(variable).c_str());
   return value != nullptr ? value : "";
+}
+
+std::string read_text(const std::string& path) {
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "re"), std::fclose);
+  std::string text;
+  std::array<char, 4096> block{};
+  while (const size_t size = file ? std::fread(block.data(), 1, block.size(), file.get()) : 0) {
+    text.append(block.data(), size);
+  }
+  return text;
 }
 
 bool is_privileged() { return getauxval(AT_SECURE) != 0; }

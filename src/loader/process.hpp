@@ -12,6 +12,9 @@ namespace latebind::detail::loader {
 // Empty when unset, and always in a privileged program.
 std::string environment(std::string_view variable);
 
+// For the files of /proc and /sys, which have no true size. Empty on failure.
+std::string read_text(const std::string& path);
+
 // Whether the program is setuid or setgid, or has file capabilities.
 bool is_privileged();
 

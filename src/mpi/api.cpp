@@ -10,7 +10,7 @@ namespace {
 constexpr loader::Provider providers[] = {
     {.name = "openmpi",
      .sonames = "libmpi.so.40",
-     .markers = "ompi_mpi_comm_world",
+     .markers = "ompi_mpi_comm_world opal_init",
      .variables = "MPI_HOME MPICC EBROOTOPENMPI",
      .system_subfolders = "openmpi/lib",
      .usual_prefixes = "/opt/openmpi* /opt/amazon/openmpi /opt/hpcx/ompi /usr/local/mpi"},
@@ -19,9 +19,10 @@ constexpr loader::Provider providers[] = {
      .markers = "I_MPI_PW_Sched_yield",
      .variables = "MPI_HOME MPICC I_MPI_ROOT",
      .usual_prefixes = "/opt/intel/oneapi/mpi/latest"},
+    // Any maker's libmpi_abi is sought under this last entry, so that native libraries come first.
     {.name = "mpich",
-     .sonames = "libmpi.so.12 libmpich.so.12 libmpi_cray.so.12",
-     .markers = "MPIR_Dup_fn",
+     .sonames = "libmpi.so.12 libmpich.so.12 libmpi_cray.so.12 libmpi_abi.so.1",
+     .markers = "MPIR_Dup_fn MPIR_Err_create_code",
      .variables = "MPI_HOME MPICC EBROOTMPICH",
      .system_subfolders = "mpich/lib",
      .usual_prefixes = "/opt/mpich*"},

@@ -4,6 +4,7 @@
 #include "loader/text.hpp"
 #include "mpi/kinship.hpp"
 #include "mpi/translation/provider.hpp"
+#include "mpi/transports.hpp"
 
 namespace latebind::detail::mpi {
 namespace {
@@ -43,6 +44,7 @@ loader::Probed probe(const loader::SharedObject& object, const Contents& content
 
   auto binding = bind(object, abi_of(contents).value_or(Abi::mpich), major_version);
   binding->version = version;
+  describe_transports(object, contents, *binding);
   binding->complete();
   binding->check_world_at_start();
   return {std::move(binding)};

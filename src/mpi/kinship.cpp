@@ -1,7 +1,12 @@
 #include "mpi/kinship.hpp"
 
+#include <algorithm>
+
 #include "loader/contents.hpp"
+#include "loader/soname.hpp"
 #include "loader/text.hpp"
+#include "mpi/api.hpp"
+#include "mpi/components.hpp"
 #include "mpi/launcher.hpp"
 
 namespace latebind::detail::mpi {
@@ -11,44 +16,101 @@ using loader::Contents;
 using loader::Rejection;
 using loader::Result;
 
+bool is_intel(const Contents& contents) { return contents.defines("I_MPI_PW_Sched_yield"); }
+
 // Open MPI 4 and 5 share a soname and an ABI, but not a launcher.
 Family family_of(const Contents& contents) {
   if (contents.defines("ompi_mpi_instance_null")) return Family::open_mpi_5;
   if (contents.defines("ompi_mpi_comm_world")) return Family::open_mpi_4;
-  return Family::mpich;
+  if (contents.defines("MPIR_Dup_fn") || contents.defines("MPIR_Err_create_code")) {
+    return Family::mpich;
+  }
+  // Of libopen-pal. No release before 5 has the standard ABI.
+  if (contents.defines("opal_init")) return Family::open_mpi_5;
+  return Family::standard_abi;
+}
+
+bool speaks_pmix(const Contents& contents, Family family) {
+  if (family != Family::mpich || contents.defines("PMIx_Init")) return true;
+  return is_intel(contents) && !loader::environment("I_MPI_PMI_LIBRARY").empty();
+}
+
+bool speaks_pmi2(const Contents& contents, Family family) {
+  if (family != Family::open_mpi_4) return family == Family::mpich;
+  const Components components(contents);
+  return components.has_any("pmix_s1 pmix_s2") || !components.are_known();
+}
+
+// Where nothing can be told in advance, check_world_size has the last word.
+loader::Objection check_fit(const Contents& contents, const Launcher& launcher) {
+  const Family family = family_of(contents);
+  if (family == Family::standard_abi || family == launcher.family) return std::nullopt;
+  const auto mismatch = [&](std::string_view lack, std::string_view remedy) {
+    return Rejection{
+        Result::launcher_mismatch,
+        concat("it belongs to ", name_of(family), lack, ", and the launcher to ", launcher.name),
+        concat("start the program with this library's own mpirun, or ", remedy)};
+  };
+  if (launcher.family) return mismatch("", "select the launcher's MPI");
+
+  if (launcher.offers_pmi2 && speaks_pmi2(contents, family)) return std::nullopt;
+  if (launcher.offers_pmix && speaks_pmix(contents, family)) return std::nullopt;
+  if (launcher.offers_pmix) {
+    return mismatch(" and lacks PMIx", is_intel(contents) ? "name libpmix.so in I_MPI_PMI_LIBRARY"
+                                                          : "with srun --mpi=pmi2");
+  }
+  if (launcher.offers_pmi2) return mismatch(" and lacks PMI-2", "with srun --mpi=pmix");
+  return std::nullopt;
+}
+
+bool has_a_providers_name(const loader::LoadedObject& object) {
+  return std::ranges::any_of(api.catalog().providers, [&](const loader::Provider& provider) {
+    return std::ranges::any_of(words(provider.sonames), [&](auto soname) {
+      return loader::match(object.link.soname, soname) != loader::Match::none;
+    });
+  });
+}
+
+bool host_has_mpi_for(const Launcher& launcher) {
+  return std::ranges::any_of(loader::loaded_objects(), [&](const loader::LoadedObject& object) {
+    if (!has_a_providers_name(object) || loader::Host::is_own_load(object.path)) return false;
+    const Contents contents = Contents::of_loaded(object.path);
+    return abi_of(contents) && !check_fit(contents, launcher);
+  });
 }
 
 }  // namespace
 
 std::optional<Abi> abi_of(const Contents& contents) {
-  if (contents.defines("ompi_mpi_comm_world")) return Abi::open_mpi;
-  if (contents.defines("MPIR_Dup_fn")) return Abi::mpich;
-  // Intel's claims the standard ABI, but has other values for several constants.
-  if (contents.defines("MPI_Abi_get_version") && !contents.defines("I_MPI_PW_Sched_yield")) {
-    return Abi::standard;
+  // A library with the standard ABI may be a layer over a native one, whose symbols then show.
+  if (!contents.soname().starts_with("libmpi_abi")) {
+    if (contents.defines("ompi_mpi_comm_world")) return Abi::open_mpi;
+    if (contents.defines("MPIR_Dup_fn")) return Abi::mpich;
   }
+  // Intel's claims the standard ABI, but has other values for several constants.
+  if (contents.defines("MPI_Abi_get_version") && !is_intel(contents)) return Abi::standard;
   return std::nullopt;
 }
 
 loader::Objection screen(const Contents& contents, const loader::Provider&,
                          const loader::Settings&) {
   if (!abi_of(contents)) {
-    return Rejection{Result::wrong_abi, "it has neither Open MPI's ABI nor MPICH's",
-                     "use that installation's libmpi.so.40 or libmpi.so.12"};
+    if (is_intel(contents)) {
+      return Rejection{Result::wrong_abi, "some of its constants differ from the standard ABI's",
+                       "use Intel MPI's libmpi.so.12"};
+    }
+    return Rejection{Result::wrong_abi,
+                     "it has neither Open MPI's ABI nor MPICH's, nor the standard one",
+                     "use that installation's libmpi.so.40, libmpi.so.12 or libmpi_abi.so.1"};
   }
-  const Family family = family_of(contents);
   const auto launcher = find_launcher();
-  if (!launcher || launcher->family == family) return std::nullopt;
-  return Rejection{
-      Result::launcher_mismatch,
-      concat("it belongs to ", name_of(family), ", and the launcher to ",
-             name_of(launcher->family)),
-      "start the program with this library's own mpirun, or select the launcher's MPI"};
+  return launcher ? check_fit(contents, *launcher) : std::nullopt;
 }
 
 std::vector<loader::Place> launcher_prefix() {
   const auto launcher = find_launcher();
-  if (!launcher || launcher->prefix.empty()) return {};
+  // A second MPI in the process would find the launcher's one connection taken.
+  if (!launcher || launcher->prefix.empty() || host_has_mpi_for(*launcher)) return {};
   return {{launcher->prefix, "the launcher's installation"}};
 }
 

@@ -1,27 +1,36 @@
-// The mpirun that started this process. With a library from another MPI, each rank would silently
-// run as a world of its own.
+// The mpirun or srun that started this process. With a library that cannot talk to it, each rank
+// would silently run as a world of its own.
 #pragma once
 
 #include <optional>
 #include <string>
+#include <string_view>
 
 namespace latebind::detail::mpi {
 
-enum class Family { mpich, open_mpi_4, open_mpi_5 };
+// The libraries that one mpirun can start. A library with the standard ABI belongs to its maker's
+// family, and to `standard_abi` only if the maker is unknown.
+enum class Family { mpich, open_mpi_4, open_mpi_5, standard_abi };
 
 const char* name_of(Family family);
 
 struct Launcher {
-  Family family;
-  std::string_view size_variable;
+  // "Open MPI 5 (/opt/mpi/bin/prterun)", "Slurm (srun with PMIx)"
+  std::string name;
+  // Empty for srun, which starts any library that speaks a protocol that it offers.
+  std::optional<Family> family{};
+  bool offers_pmix = false;
+  bool offers_pmi2 = false;
   // Its install prefix; empty if no ancestor process gave it away.
-  std::string prefix;
+  std::string prefix{};
+  // Holds the size of MPI_COMM_WORLD. Empty if an outer launcher may have set it.
+  std::string_view size_variable{};
 };
 
 std::optional<Launcher> find_launcher();
 
-// The net under launchers that find_launcher does not know: what is wrong if MPI_COMM_WORLD has
-// `size` ranks. Empty if nothing is.
+// What is wrong if MPI_COMM_WORLD has `size` ranks; empty if nothing is. This is also the net
+// under launchers that find_launcher does not know.
 std::string check_world_size(int size);
 
 }  // namespace latebind::detail::mpi

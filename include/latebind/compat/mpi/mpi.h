@@ -22,6 +22,14 @@ extern "C" {
 
 #include "latebind/generated/mpi_prototypes.h"
 
+/* 1 if the loaded MPI is running and says that it takes CUDA device pointers, else 0. */
+LATEBIND_PUBLIC int latebind_MPIX_Query_cuda_support(void);
+#define MPIX_Query_cuda_support latebind_MPIX_Query_cuda_support
+
+/* PyTorch asks that function if this is defined, but includes mpi-ext.h only for Open MPI. Other
+ * programs take a 1 for a promise, so only mpi-ext.h makes it 1. */
+#define MPIX_CUDA_AWARE_SUPPORT 0
+
 /* The forwarders link only where this is defined, since a vendor's handles would crash them. */
 #ifdef LATEBIND_NO_ASM_LABELS
 __attribute__((weak, visibility("hidden"))) char latebind_needs_code_compiled_with_its_own_mpi_h;

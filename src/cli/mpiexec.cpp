@@ -1,0 +1,119 @@
+#include "cli/mpiexec.hpp"
+
+#include <unistd.h>
+#include <algorithm>
+#include <cerrno>
+#include <iostream>
+
+#include "cli/doctor.hpp"
+#include "cli/examination.hpp"
+#include "cli/prefix.hpp"
+#include "config.hpp"
+#include "loader/install.hpp"
+#include "loader/paths.hpp"
+#include "loader/text.hpp"
+
+namespace latebind::detail::cli {
+namespace {
+
+using loader::file_name;
+using loader::parent_of;
+
+// The last two are a shell's.
+constexpr int exit_failure = 1;
+constexpr int exit_misuse = 2;
+constexpr int exit_cannot_run = 126;
+constexpr int exit_not_found = 127;
+
+int fail(int status, const auto&... parts) {
+  std::cerr << "latebind mpiexec: " << concat(parts...) << '\n';
+  return status;
+}
+
+bool is_among(std::string_view word, std::string_view list) {
+  return std::ranges::count(words(list), word) > 0;
+}
+
+int become(std::string program, std::span<char*> arguments) {
+  std::vector<char*> all{program.data()};
+  all.insert(all.end(), arguments.begin(), arguments.end());
+  all.push_back(nullptr);
+  execvp(program.c_str(), all.data());
+  const int error = errno;
+  return fail(error == ENOENT ? exit_not_found : exit_cannot_run, "cannot run ", printable(program),
+              ": ", loader::error_text(error));
+}
+
+// The library is in <prefix>/lib or lib64, or one folder further down.
+std::string bin_folder_of(const std::string& library) {
+  const std::string file = loader::real_path(library);
+  std::string_view folder = parent_of(file);
+  if (!is_among(file_name(folder), "lib lib64") &&
+      is_among(file_name(parent_of(folder)), "lib lib64")) {
+    folder = parent_of(folder);
+  }
+  return loader::join_path(parent_of(folder), "bin");
+}
+
+// Where several MPIs share a prefix, the plain names are links to any one of them, or to us.
+std::string find_mpiexec(const std::string& folder, std::string_view provider) {
+  const bool is_open_mpi = provider == "openmpi";
+  const char* names =
+      is_open_mpi ? "mpiexec.openmpi mpiexec mpirun" : "mpiexec.mpich mpiexec mpiexec.hydra mpirun";
+  const char* foreign = is_open_mpi ? "mpiexec.hydra" : "orterun prterun prte";
+  for (const auto name : words(names)) {
+    std::string path = loader::join_path(folder, name);
+    const std::string target = loader::real_path(path);
+    const bool is_ours = parent_of(target).ends_with("/latebind/mpi/bin");
+    if (is_ours || is_among(file_name(target), foreign) || loader::is_folder(path)) continue;
+    if (access(path.c_str(), X_OK) == 0) return path;
+  }
+  return {};
+}
+
+int refuse_ranks(const loader::Report& report) {
+  return fail(exit_failure, "the built-in MPI runs one rank only. For more, install Open MPI or ",
+              "MPICH, or select one in LATEBIND_MPI.\n", full_text(report));
+}
+
+int run_one_rank(std::span<char*> arguments, const loader::Report& report) {
+  for (; !arguments.empty() && arguments[0][0] == '-'; arguments = arguments.subspan(1)) {
+    const std::string_view option = arguments[0];
+    if (is_among(option, "-V -version --version")) {
+      std::cout << "latebind " << config::version << " (built-in MPI)\n";
+      return 0;
+    }
+    if (is_among(option, "-n --n -np --np")) {
+      const int ranks = arguments.size() > 1 ? parse_number(arguments[1]).value_or(0) : 0;
+      if (ranks < 1) return fail(exit_misuse, option, " needs a number of ranks");
+      if (ranks > 1) return refuse_ranks(report);
+      arguments = arguments.subspan(1);
+    } else if (!is_among(option, "--oversubscribe --allow-run-as-root")) {
+      return fail(exit_misuse, "the built-in MPI has no option ", printable(option),
+                  ". Usage: mpiexec [-n 1] PROGRAM [ARGUMENT...]");
+    }
+  }
+  if (arguments.empty()) return fail(exit_misuse, "name a program to run");
+  // A colon starts the next program of an MPMD job.
+  if (std::ranges::count(arguments, std::string_view(":")) > 0) return refuse_ranks(report);
+  return become(arguments[0], arguments.subspan(1));
+}
+
+}  // namespace
+
+int run_mpiexec(std::span<char*> arguments) {
+  loader::set_stub_folder(prefix_of("stubs"));
+  // In a child, so that the launcher inherits nothing that loading the library did.
+  const loader::Report report =
+      examine(*apis_named({"mpi"}).front().api, {}, {}, DoctorOptions{}.timeout_seconds).report;
+  if (!report.usable) return fail(exit_failure, full_text(report));
+  if (report.status == loader::Status::fallback) return run_one_rank(arguments, report);
+
+  const std::string folder = bin_folder_of(report.path);
+  const std::string mpiexec = find_mpiexec(folder, report.provider);
+  if (!mpiexec.empty()) return become(mpiexec, arguments);
+  return fail(exit_not_found, printable(folder), " has no launcher for ", printable(report.path),
+              ". Install that MPI's mpiexec, or select another MPI in LATEBIND_MPI.");
+}
+
+}  // namespace latebind::detail::cli
