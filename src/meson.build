@@ -89,6 +89,22 @@ support_sources = {
     'mpi/transports.cpp',
   ),
 }
+mpi_builtin_sources = files(
+  'mpi/builtin/attributes.cpp',
+  'mpi/builtin/collectives.cpp',
+  'mpi/builtin/communicators.cpp',
+  'mpi/builtin/constructors.cpp',
+  'mpi/builtin/datatypes.cpp',
+  'mpi/builtin/environment.cpp',
+  'mpi/builtin/errors.cpp',
+  'mpi/builtin/groups.cpp',
+  'mpi/builtin/info.cpp',
+  'mpi/builtin/layout.cpp',
+  'mpi/builtin/messages.cpp',
+  'mpi/builtin/operations.cpp',
+  'mpi/builtin/predefined.cpp',
+  'mpi/builtin/requests.cpp',
+)
 foreach api : apis
   sources += get_option(api) ? support_sources[api] : []
 endforeach
@@ -139,6 +155,12 @@ if get_option('mpi')
     'mpi/translation/to_open_mpi.cpp',
     cpp_args: section_args,
     override_options: ['debug=false'],
+    kwargs: part_options,
+  )
+  parts += static_library(
+    'mpi_builtin', mpi_builtin_sources,
+    cpp_args: section_args,
+    override_options: small_options + ['debug=false'],
     kwargs: part_options,
   )
 endif

@@ -20,7 +20,16 @@ test_options = {
   'override_options': ['optimization=0'],
 }
 support = static_library('support', 'support/main.cpp', 'support/sandbox.cpp', kwargs: test_options)
-executable('mpi_ranks', 'mpi_ranks.cpp', kwargs: test_options)
+
+ranks_sources = []
+foreach name : [
+  'attributes', 'collectives', 'datatypes', 'dynamic', 'environment', 'errors', 'files', 'groups',
+  'info', 'main', 'memory', 'one_sided', 'point_to_point', 'ranks', 'reductions', 'requests',
+  'sessions', 'threads', 'tools', 'topologies',
+]
+  ranks_sources += 'ranks' / name + '.cpp'
+endforeach
+executable('mpi_ranks', ranks_sources, kwargs: test_options)
 
 # Options turn support off, and most suites then have nothing to say.
 if not (get_option('nccl') and get_option('blas') and get_option('mpi'))

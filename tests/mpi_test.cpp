@@ -1,4 +1,4 @@
-// MPI in one process. mpi_ranks.cpp has what runs under a launcher.
+// MPI in one process. ranks/ has what runs under a launcher.
 #include <dlfcn.h>
 #include <mpi.h>
 #include <array>

@@ -1,8 +1,11 @@
 // Decides whether a candidate is an MPI that we can translate to and that the launcher can start.
 
+#include "config.hpp"
 #include "loader/contents.hpp"
 #include "loader/text.hpp"
+#include "mpi/builtin/builtin.hpp"
 #include "mpi/kinship.hpp"
+#include "mpi/launcher.hpp"
 #include "mpi/translation/provider.hpp"
 #include "mpi/transports.hpp"
 
@@ -50,9 +53,26 @@ loader::Probed probe(const loader::SharedObject& object, const Contents& content
   return {std::move(binding)};
 }
 
+loader::Probed make_builtin() {
+  if (auto mismatch = check_world_size(1)) {
+    mismatch->fix = "install the launcher's MPI, or name its library in LATEBIND_MPI";
+    return *mismatch;
+  }
+  auto binding = std::make_unique<Binding>();
+  const Table table = builtin::make_table();
+  for (size_t index = 0; index < std::size(function_names); ++index) {
+    const auto function = reinterpret_cast<const dispatch::Entry*>(&table)[index];
+    if (function != nullptr) binding->serve(index, function);
+  }
+  binding->version = config::version;
+  binding->details = {{"ranks", "1"}};
+  binding->complete();
+  return {std::unique_ptr<loader::Accepted>(std::move(binding))};
+}
+
 }  // namespace
 
 constinit const loader::Examiner examiner{
-    .screen = screen, .probe = probe, .first_prefixes = launcher_prefix};
+    .screen = screen, .probe = probe, .builtin = make_builtin, .first_prefixes = launcher_prefix};
 
 }  // namespace latebind::detail::mpi

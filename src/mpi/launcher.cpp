@@ -83,15 +83,16 @@ std::optional<Launcher> find_srun() {
                   .size_variable = step_size};
 }
 
-std::string describe_mismatch(const std::optional<Launcher>& launcher, std::string_view variable,
-                              int started, int size) {
+loader::Rejection describe_mismatch(const std::optional<Launcher>& launcher,
+                                    std::string_view variable, int started, int size) {
   const bool is_srun = launcher && !launcher->family;
-  return concat("the launcher started ", started, started == 1 ? " rank (" : " ranks (", variable,
-                "), and this MPI sees ", size == 1 ? "only one" : concat(size), ". ",
-                launcher ? concat("The launcher belongs to ", launcher->name, ". ") : "",
-                is_srun ? "Give srun an --mpi option that this MPI supports"
-                        : "Select the launcher's MPI in LATEBIND_MPI",
-                ", or start the program with this MPI's own mpirun.");
+  return {loader::Result::launcher_mismatch,
+          concat("the launcher", launcher ? concat(", of ", launcher->name, ",") : "", " started ",
+                 started, started == 1 ? " rank (" : " ranks (", variable, "), and this MPI sees ",
+                 size == 1 ? "only one" : concat(size)),
+          concat(is_srun ? "give srun an --mpi option that this MPI supports"
+                         : "select the launcher's MPI in LATEBIND_MPI",
+                 ", or start the program with this MPI's own mpirun")};
 }
 
 }  // namespace
@@ -116,7 +117,7 @@ std::optional<Launcher> find_launcher() {
   return find_srun();
 }
 
-std::string check_world_size(int size) {
+loader::Objection check_world_size(int size) {
   const auto launcher = find_launcher();
   if (const auto started = launcher ? number_in(launcher->size_variable) : std::nullopt) {
     if (*started == size || *started < 1) return {};

@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "loader/report.hpp"
+
 namespace latebind::detail::mpi {
 
 // The libraries that one mpirun can start. A library with the standard ABI belongs to its maker's
@@ -29,8 +31,8 @@ struct Launcher {
 
 std::optional<Launcher> find_launcher();
 
-// What is wrong if MPI_COMM_WORLD has `size` ranks; empty if nothing is. This is also the net
+// What is wrong if MPI_COMM_WORLD has `size` ranks. This is also the net
 // under launchers that find_launcher does not know.
-std::string check_world_size(int size);
+loader::Objection check_world_size(int size);
 
 }  // namespace latebind::detail::mpi

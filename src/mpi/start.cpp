@@ -28,9 +28,9 @@ void make_later_calls_fatal() {
 
 int check_size(const char* function, int size) noexcept {
   try {
-    const std::string mismatch = check_world_size(size);
-    if (mismatch.empty()) return MPI_SUCCESS;
-    log(Level::error, failure.set(concat(function, " failed: ", mismatch, "\n",
+    const loader::Objection mismatch = check_world_size(size);
+    if (!mismatch) return MPI_SUCCESS;
+    log(Level::error, failure.set(concat(function, " failed: ", mismatch->reason, ".\n  fix: ", mismatch->fix, "\n",
                                          current_binding().c_report().text)));
   } catch (const std::exception&) {
     return MPI_ERR_NO_MEM;

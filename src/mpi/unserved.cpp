@@ -1,5 +1,7 @@
 #include "mpi/unserved.hpp"
 
+#include "config.hpp"
+#include "mpi/builtin/builtin.hpp"
 #include "mpi/standard.hpp"
 
 namespace latebind::detail::mpi {
@@ -32,6 +34,9 @@ std::unique_ptr<dispatch::Binding> make_unserved() {
   auto table = dispatch::table_of<Table, Fatal>();
   table.MPI_Init = fail_to_start<index_of("MPI_Init")>;
   table.MPI_Init_thread = fail_to_start<index_of("MPI_Init_thread")>;
+  table.MPI_Session_init = fail_to_start<index_of("MPI_Session_init")>;
+  table.MPI_T_init_thread = [](int, int*) -> int { return MPI_T_ERR_CANNOT_INIT; };
+  if constexpr (config::with_mpi) builtin::add_info(table);
   table.MPI_Initialized = answer_no;
   table.MPI_Finalized = answer_no;
   table.MPI_Get_version = get_version;

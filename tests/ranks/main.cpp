@@ -1,0 +1,79 @@
+// The MPI functions, on one to four ranks. launcher_test.py starts this under each MPI.
+//
+//   mpi_ranks [single | funneled | serialized | multiple]   the usual tests at that thread level
+//   mpi_ranks dynamic | memory                              the test suite of that name
+//   mpi_ranks abort | isendrecv                             ways to end the program
+#define DOCTEST_CONFIG_IMPLEMENT
+#include <iostream>
+
+#include "latebind/latebind.hpp"
+#include "ranks.hpp"
+
+using namespace ranks;
+
+namespace {
+
+int level_for(const std::string& mode) {
+  if (mode == "funneled") return MPI_THREAD_FUNNELED;
+  if (mode == "serialized") return MPI_THREAD_SERIALIZED;
+  return mode == "multiple" ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE;
+}
+
+void exchange_under_the_default_handler() {
+  int received = 0;
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Isendrecv(&rank, 1, MPI_INT, next, 0, &received, 1, MPI_INT, previous, 0, world, &request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  std::cout << "survived\n";
+}
+
+int run_tests(const std::string& mode, int argc, char** argv) {
+  watch(world);
+  watch(MPI_COMM_SELF);
+  watch(MPI_FILE_NULL);
+  doctest::Context context;
+  // Only rank 0 prints on success, or the launcher would interleave the ranks' lines.
+  context.setOption("minimal", true);
+  if (mode == "dynamic" || mode == "memory") {
+    context.addFilter("test-suite", mode.c_str());
+  } else {
+    context.addFilter("test-suite-exclude", "dynamic,memory");
+  }
+  context.applyCommandLine(argc, argv);
+  const int result = context.run();
+  MPI_Barrier(world);
+  remove_temporary_folder();
+  return result;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  program = argv[0];
+  const std::string mode = argc > 1 ? argv[1] : "single";
+  required_level = level_for(mode);
+  if (MPI_Init_thread(&argc, &argv, required_level, &thread_level) != MPI_SUCCESS) return 1;
+  MPI_Comm_rank(world, &rank);
+  MPI_Comm_size(world, &size);
+  next = (rank + 1) % size;
+  previous = (rank + size - 1) % size;
+  last = size - 1;
+
+  MPI_Comm parent = MPI_COMM_NULL;
+  if (has("MPI_Comm_get_parent")) MPI_Comm_get_parent(&parent);
+  int result = 0;
+  if (parent != MPI_COMM_NULL) {
+    answer_parent();
+    return MPI_Finalize();
+  }
+  if (mode == "abort") {
+    MPI_Abort(world, 42);
+  } else if (mode == "isendrecv") {
+    exchange_under_the_default_handler();
+  } else {
+    result = run_tests(mode, argc, argv);
+  }
+  if (rank == 0) std::cout << size << " ranks on " << latebind::mpi().report().summary << '\n';
+  MPI_Finalize();
+  return result;
+}
