@@ -1,68 +1,101 @@
-"""One binary under each launcher, with no variable to say which MPI it is."""
+"""The library must belong to the launcher, or each rank would run as a world of its own."""
 
+import itertools
 import unittest
 
 from support import launchers
-from support.harness import BUILD, EXAMPLE, main, run
+from support.harness import BUILD, SYSTEM_LIBRARIES, conda, main, need, run
+from support.launchers import launch
 
-RANKS = BUILD / "tests/mpi_ranks"
-
-
-def launch(launcher, *command, ranks=2, env=None, **options):
-    environment = {**launchers.ENVIRONMENT, **(env or {})}
-    return run(*launcher, "-n", str(ranks), *command, env=environment, **options)
+# One short test, and then the line that names the provider.
+RANKS = BUILD / "tests/mpi_ranks", "single", "--test-case=all ranks exchange*"
+MPICH, OPEN_MPI_4, OPEN_MPI_5 = "the MPICH family", "Open MPI 4", "Open MPI 5"
 
 
-class Launchers(unittest.TestCase):
-    def check(self, launcher, provider):
-        for ranks, thread_level in ((2, "single"), (3, "serialized")):
-            output = launch(launcher, RANKS, thread_level, ranks=ranks).stdout
-            self.assertIn(f"{ranks} ranks on MPI: using {provider}", output)
-            self.assertIn("(the launcher's installation)", output)
-        self.assertIn("sum = [3 6; 9 12], by MPI", launch(launcher, EXAMPLE).stdout)
+def debian():
+    return [
+        (OPEN_MPI_4, launchers.open_mpi_4(), need(SYSTEM_LIBRARIES / "libmpi.so.40")),
+        (MPICH, launchers.mpich_4(), need(SYSTEM_LIBRARIES / "libmpich.so.12")),
+    ]
 
-    def test_open_mpi_4(self):
-        self.check(launchers.open_mpi_4(), "openmpi")
 
-    def test_mpich_4(self):
-        self.check(launchers.mpich_4(), "mpich")
+def conda_forge():
+    return [
+        (OPEN_MPI_5, launchers.open_mpi_5(), conda("openmpi-5/lib/libmpi.so.40")),
+        (MPICH, launchers.mpich_5(), conda("mpich-5/lib/libmpi.so.12")),
+        (MPICH, launchers.mpich_5_abi(), conda("mpich-5/lib/libmpi_abi.so.1")),
+        (MPICH, launchers.intel_mpi(), conda("intel-mpi/lib/libmpi.so.12")),
+    ]
 
-    def test_open_mpi_5(self):
-        self.check(launchers.open_mpi_5(), "openmpi 5")
 
-    def test_mpich_5(self):
-        self.check(launchers.mpich_5(), "mpich 5")
+class Mpirun(unittest.TestCase):
+    def check_refusal(self, launcher, selection, *names):
+        result = launch(launcher, *RANKS, env={"LATEBIND_MPI": selection}, status=None)
+        self.assertNotEqual(result.returncode, 0)
+        self.assertNotIn("ranks on", result.stdout)
+        for text in ("launcher_mismatch", *names):
+            self.assertIn(text, result.stderr)
 
-    def test_intel_mpi(self):
-        self.check(launchers.intel_mpi(), "intel 20")
+    def check_pairs(self, installations):
+        for (family, launcher, _), (other, _, library) in itertools.permutations(installations, 2):
+            if family != other:
+                with self.subTest(launcher=launcher[0], library=library):
+                    both = f"belongs to {other}", f"the launcher to {family}", str(library)
+                    self.check_refusal(launcher, library, *both)
+
+    def test_each_mismatched_pair_of_debians_is_an_error_that_names_both(self):
+        self.check_pairs(debian())
+
+    def test_each_mismatched_pair_of_all_six_is_an_error_that_names_both(self):
+        self.check_pairs(debian() + conda_forge())
+
+    def test_the_builtin_refuses_several_ranks_and_takes_one(self):
+        for family, launcher, _ in debian():
+            self.check_refusal(launcher, "builtin", family, "started 2 ranks")
+            output = launch(launcher, *RANKS, ranks=1, env={"LATEBIND_MPI": "builtin"}).stdout
+            self.assertIn("using builtin", output)
 
     def test_the_launcher_is_found_behind_a_script(self):
-        output = launch(launchers.mpich_4(), "sh", "-c", '"$0"; exit $?', RANKS).stdout
+        output = launch(launchers.mpich_4(), "sh", "-c", '"$@"; exit $?', "sh", *RANKS).stdout
         self.assertRegex(output, "2 ranks on MPI: using mpich.*the launcher's installation")
 
     def test_hydra_is_known_without_the_variable_that_only_local_ranks_get(self):
-        output = launch(launchers.mpich_4(), "env", "-u", "HYDI_CONTROL_FD", RANKS).stdout
+        output = launch(launchers.mpich_4(), "env", "-u", "HYDI_CONTROL_FD", *RANKS).stdout
         self.assertIn("2 ranks on MPI: using mpich", output)
 
-    def test_a_library_forced_on_the_wrong_launcher_is_an_error(self):
-        pairs = (launchers.open_mpi_4(), "mpich"), (launchers.mpich_4(), "openmpi")
-        for launcher, forced in pairs:
-            result = launch(launcher, RANKS, env={"LATEBIND_MPI": forced}, status=None)
-            self.assertNotEqual(result.returncode, 0)
-            self.assertIn("launcher_mismatch", result.stderr)
-            self.assertNotIn("ranks on", result.stdout)
+    def test_a_world_of_another_size_than_the_launchers_is_an_error(self):
+        command = "env", "OMPI_COMM_WORLD_SIZE=3", *RANKS
+        result = launch(launchers.open_mpi_4(), *command, status=1)
+        self.assertIn("started 3 ranks (OMPI_COMM_WORLD_SIZE), and this MPI sees 2", result.stderr)
 
-    def test_a_function_that_the_provider_lacks_is_fatal_under_the_default_handler(self):
-        result = launch(launchers.open_mpi_4(), RANKS, "isendrecv", status=None)
-        if "using openmpi 5" in result.stdout:
-            self.skipTest("this Open MPI has MPI_Isendrecv")
-        self.assertNotEqual(result.returncode, 0)
-        self.assertNotIn("survived", result.stdout)
-        self.assertIn("MPI_Isendrecv is missing from openmpi", result.stderr)
+    def test_mpirun_outranks_the_slurm_allocation_that_it_runs_in(self):
+        command = "env", "SLURM_STEP_NUM_TASKS=5", *RANKS
+        self.assertIn("2 ranks on", launch(launchers.mpich_4(), *command).stdout)
 
-    def test_abort_passes_its_exit_code_on(self):
-        result = launch(launchers.open_mpi_4(), RANKS, "abort", status=None)
-        self.assertEqual(result.returncode, 42)
+    def test_a_library_that_the_host_loaded_outranks_the_launchers_own(self):
+        library = conda("mpich-5/lib/libmpi.so.12")
+        preload = f"LD_PRELOAD={library}", "ASAN_OPTIONS=verify_asan_link_order=0:detect_leaks=0:replace_intrin=0"
+        output = launch(launchers.mpich_4(), "env", *preload, *RANKS).stdout
+        self.assertRegex(output, r"2 ranks on MPI: using mpich 5.*\(already loaded\)")
+
+
+class Srun(unittest.TestCase):
+    """Slurm is imitated by its variables, so these stop at the choice."""
+
+    def report(self, **variables):
+        debian()
+        env = {"SLURM_STEP_NUM_TASKS": "2", "SLURM_PROCID": "0", **variables}
+        return run(need(BUILD / "src/cli/latebind"), "doctor", "mpi", env=env, status=None).stdout
+
+    def test_pmix_takes_open_mpi_and_refuses_an_mpich_without_it(self):
+        self.assertIn("openmpi", self.report(PMIX_RANK="0").splitlines()[0])
+        report = self.report(PMIX_RANK="0", LATEBIND_MPI="mpich,builtin")
+        self.assertIn("lacks PMIx, and the launcher to Slurm", report)
+        self.assertIn("srun --mpi=pmi2", report)
+        self.assertIn("started 2 ranks", report)
+
+    def test_pmi2_takes_mpich(self):
+        self.assertIn("mpich", self.report(PMI_FD="9", PMI_SIZE="2").splitlines()[0])
 
 
 main()

@@ -24,7 +24,7 @@ support = static_library('support', 'support/main.cpp', 'support/sandbox.cpp', k
 ranks_sources = []
 foreach name : [
   'attributes', 'collectives', 'datatypes', 'dynamic', 'environment', 'errors', 'files', 'groups',
-  'info', 'main', 'memory', 'one_sided', 'point_to_point', 'ranks', 'reductions', 'requests',
+  'info', 'layouts', 'main', 'memory', 'one_sided', 'point_to_point', 'ranks', 'reductions', 'requests',
   'sessions', 'threads', 'tools', 'topologies',
 ]
   ranks_sources += 'ranks' / name + '.cpp'
@@ -37,11 +37,11 @@ if not (get_option('nccl') and get_option('blas') and get_option('mpi'))
 endif
 
 foreach name : [
-  'api', 'bad_files', 'blas', 'host', 'mpi', 'nccl', 'nccl_emulation', 'requirements', 'search',
+  'api', 'bad_files', 'blas', 'host', 'mpi', 'mpi_builtin', 'nccl', 'nccl_emulation', 'requirements', 'search',
   'selection', 'threads',
 ]
   program = executable(name + '_test', name + '_test.cpp', link_with: support, kwargs: test_options)
-  test(name, program, protocol: 'tap', timeout: 600, suite: name in ['host', 'threads'] ? 'threads' : [])
+  test(name, program, protocol: 'tap', timeout: 600, suite: name in ['host', 'mpi_builtin', 'threads'] ? 'threads' : [])
 endforeach
 
 json = dependency('nlohmann_json', include_type: 'system', required: get_option('tests'), disabler: true)
@@ -59,7 +59,7 @@ blas_properties = executable(
 )
 test('blas_properties', blas_properties, protocol: 'tap', timeout: 1200)
 
-scripts = ['launcher_test']
+scripts = ['launcher_test', 'ranks_test']
 
 fuzz_args = ['-fsanitize=fuzzer,address,undefined', '-fno-sanitize-recover=all']
 if cpp.get_id() == 'clang' and get_option('b_sanitize') == 'none' and cpp.links(
@@ -94,6 +94,7 @@ if is_variable('latebind_command')
       'conformance/nccl_test',
       'hosts_test',
       'install_test',
+      'mpi_programs_test',
       'netlib_test',
       'options_test',
     ]
@@ -104,6 +105,7 @@ script_options = {
     'PYTHONPATH': meson.current_source_dir(),
     'TEST_BUILD_ROOT': meson.project_build_root(),
     'TEST_CC': ' '.join(cc.cmd_array()),
+    'TEST_SANITIZERS': get_option('b_sanitize'),
     'TEST_CXX': ' '.join(cpp.cmd_array()),
   },
   'protocol': 'tap',

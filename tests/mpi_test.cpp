@@ -57,7 +57,22 @@ void check_that_init_fails_with(const std::string& reason) {
 
 TEST_CASE("missing: MPI_Init fails, calls that are legal before it work, and the next one aborts") {
   enter_empty_root();
+  set("LATEBIND_MPI", "auto");
   check_that_init_fails_with("no libmpi.so.40 or libmpi.so.12");
+}
+
+TEST_CASE("missing: info objects work, and sessions and tools fail to start") {
+  set("LATEBIND_MPI", "none");
+  set("LATEBIND_LOG", "off");
+  MPI_Info info = MPI_INFO_NULL;
+  int answer = 0;
+  MPI_Info_create(&info);
+  MPI_Info_set(info, "thread_level", "MPI_THREAD_SINGLE");
+  MPI_Info_get_nkeys(info, &answer);
+  CHECK(answer == 1);
+  MPI_Session session = MPI_SESSION_NULL;
+  CHECK(MPI_Session_init(info, MPI_ERRORS_RETURN, &session) == MPI_ERR_OTHER);
+  CHECK(MPI_T_init_thread(MPI_THREAD_SINGLE, &answer) == MPI_T_ERR_CANNOT_INIT);
 }
 
 TEST_CASE("mismatched: the same, naming both sides, and the library is never loaded") {
@@ -69,7 +84,7 @@ TEST_CASE("mismatched: the same, naming both sides, and the library is never loa
   CHECK_FALSE(is_resident(file));
 }
 
-TEST_CASE("mismatched: under an unknown launcher, a rank that finds itself alone goes no further") {
+TEST_CASE("mismatched: under srun with no process manager, a rank that finds itself alone goes no further") {
   set("LATEBIND_MPI", system_library("libmpich.so.12"));
   set("UCX_TLS", "self,sm");
   set("SLURM_STEP_NUM_TASKS", "4");
@@ -78,7 +93,7 @@ TEST_CASE("mismatched: under an unknown launcher, a rank that finds itself alone
     if (MPI_Init(nullptr, nullptr) != MPI_SUCCESS) MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   });
   CHECK(ending.signal == SIGABRT);
-  CHECK_CONTAINS(ending.error_output, "[error] MPI_Init failed: the launcher started 4 ranks");
+  CHECK_CONTAINS(ending.error_output, "[error] MPI_Init failed: the launcher, of Slurm");
 }
 
 TEST_CASE("an MPI other than the one that the program links is rejected") {

@@ -11,7 +11,7 @@ CALLS = 10_000
 
 
 def libraries_called_by_latebind(record):
-    called = set()
+    called, callee, is_ours = set(), None, False
     for line in record.splitlines():
         if line.startswith("ob="):
             is_ours = "liblatebind" in line

@@ -100,7 +100,8 @@ TEST_CASE("each predefined datatype is the provider's of that name, and comes ba
     std::array<char, MPI_MAX_OBJECT_NAME> name{};
     int answer = 0;
     MPI_Type_get_name(named.datatype, name.data(), &answer);
-    CHECK(name.data() == named.name);
+    // MPI_LONG_LONG_INT has a shorter name too.
+    CHECK((name.data() == named.name || name.data() + std::string("_INT") == named.name));
     MPI_Type_size(named.datatype, &answer);
     CHECK(answer == named.bytes);
     CHECK(contents_of(named.datatype).combiner == MPI_COMBINER_NAMED);
@@ -232,7 +233,7 @@ TEST_CASE("absolute addresses are sent from MPI_BOTTOM") {
   MPI_Type_free(&datatype);
 }
 
-TEST_CASE("packing advances the position, and external32 is big-endian") {
+TEST_CASE("packing advances the position") {
   std::array<unsigned char, 64> packed{};
   const Ints values{0x01020304, 5};
   int position = 0;
@@ -246,8 +247,13 @@ TEST_CASE("packing advances the position, and external32 is big-endian") {
   large_position = 0;
   MPI_Unpack_c(packed.data(), 64, &large_position, unpacked.data(), 2, MPI_INT, world);
   CHECK(unpacked == values);
+}
 
-  large_position = 0;
+TEST_CASE("external32 is big-endian") {
+  std::array<unsigned char, 64> packed{};
+  const Ints values{0x01020304, 5};
+  Ints unpacked(1);
+  MPI_Count large_position = 0;
   MPI_Pack_external_c("external32", values.data(), 2, MPI_INT, packed.data(), 64, &large_position);
   CHECK((large_position == 8 && packed[0] == 1 && packed[7] == 5));
   MPI_Aint offset = 4;

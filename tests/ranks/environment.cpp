@@ -85,6 +85,9 @@ TEST_CASE("objects keep their names") {
   MPI_Datatype datatype = spaced_int();
   check_name(datatype, MPI_Type_set_name, MPI_Type_get_name);
   MPI_Type_free(&datatype);
+}
+
+TEST_CASE("a window's name is kept, and its handle turns into an integer") {
   MPI_Win window = MPI_WIN_NULL;
   void* base = nullptr;
   MPI_Win_allocate(64, 1, MPI_INFO_NULL, MPI_COMM_SELF, &base, &window);
@@ -132,11 +135,13 @@ TEST_CASE("handles turn into integers and back") {
                  {MPI_MESSAGE_NULL, MPI_MESSAGE_NO_PROC});
   MPI_Mrecv(&value, 1, MPI_INT, &message, MPI_STATUS_IGNORE);
   MPI_Wait(&request, MPI_STATUS_IGNORE);
+  MPI_Comm_free(&comm);
+}
 
+TEST_CASE("a file's handle turns into an integer and back") {
   MPI_File file = MPI_FILE_NULL;
-  MPI_File_open(comm, (temporary_path("integers") + std::to_string(rank)).c_str(),
+  MPI_File_open(MPI_COMM_SELF, (temporary_path("integers") + std::to_string(rank)).c_str(),
                 MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
   check_integers(MPI_File_toint, MPI_File_fromint, file, {MPI_FILE_NULL});
   MPI_File_close(&file);
-  MPI_Comm_free(&comm);
 }

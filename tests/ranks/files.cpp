@@ -12,6 +12,7 @@ constexpr int create = MPI_MODE_CREATE | MPI_MODE_RDWR;
 MPI_File open_file(MPI_Comm comm, const std::string& path, int mode) {
   MPI_File file = MPI_FILE_NULL;
   REQUIRE(MPI_File_open(comm, path.c_str(), mode, MPI_INFO_NULL, &file) == MPI_SUCCESS);
+  watch(file);
   int found = 0;
   MPI_File_get_amode(file, &found);
   CHECK(found == mode);
@@ -49,8 +50,12 @@ TEST_CASE("each access mode has its effect") {
   const std::string path = own_path("modes");
   MPI_File file = MPI_FILE_NULL;
   const auto refusal = [&](int mode) {
-    return ERROR_ON(MPI_FILE_NULL,
-                    MPI_File_open(MPI_COMM_SELF, path.c_str(), mode, MPI_INFO_NULL, &file));
+    watch(MPI_FILE_NULL);
+    const int error = ERROR_ON(
+        MPI_FILE_NULL, MPI_File_open(MPI_COMM_SELF, path.c_str(), mode, MPI_INFO_NULL, &file));
+    // MPICH itself miscounts the references to a handler that a file inherits.
+    MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_RETURN);
+    return error;
   };
   CHECK(refusal(MPI_MODE_RDONLY) == MPI_ERR_NO_SUCH_FILE);
   CHECK(refusal(MPI_MODE_RDONLY | MPI_MODE_CREATE) == MPI_ERR_AMODE);
@@ -162,14 +167,18 @@ TEST_CASE("a data representation converts, unless the provider refuses it") {
   const auto check = [](const char* name, auto* register_it, auto* read, auto* write) {
     {
       const Raised raised;
-      const int error = class_of(register_it(name, read, write, extent_in_file, &rank));
+      const auto attempt = [&] {
+        const int code = register_it(name, read, write, extent_in_file, &rank);
+        return class_of(code != MPI_SUCCESS ? code : raised.code);
+      };
+      const int error = attempt();
       if (error != MPI_SUCCESS) {
         CAPTURE(error);
         CHECK((error == MPI_ERR_CONVERSION || error == MPI_ERR_OTHER ||
-               error == MPI_ERR_UNSUPPORTED_OPERATION));
+               error == MPI_ERR_UNSUPPORTED_DATAREP || error == MPI_ERR_UNSUPPORTED_OPERATION));
         return;
       }
-      CHECK(class_of(register_it(name, read, write, extent_in_file, &rank)) == MPI_ERR_DUP_DATAREP);
+      CHECK(attempt() == MPI_ERR_DUP_DATAREP);
     }
     if (write == nullptr) return;
     MPI_File file = open_file(MPI_COMM_SELF, own_path(name), create);

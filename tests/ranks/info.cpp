@@ -45,7 +45,7 @@ TEST_CASE("an info object keeps its keys and values") {
 TEST_CASE("a long key or value is kept whole, or refused by a provider with lower limits") {
   const std::string key(200, 'k');
   const std::string value(1000, 'v');
-  MPI_Info info = info_with("short", "");
+  MPI_Info info = info_with("short", "v");
   if (is_provider("openmpi")) {
     CHECK(ERROR_ON(no_object, MPI_Info_set(info, key.c_str(), "v")) == MPI_ERR_INFO_KEY);
     CHECK(ERROR_ON(no_object, MPI_Info_set(info, "k", value.c_str())) == MPI_ERR_INFO_VALUE);

@@ -2,6 +2,7 @@
 //
 //   mpi_ranks [single | funneled | serialized | multiple]   the usual tests at that thread level
 //   mpi_ranks dynamic | memory                              the test suite of that name
+//   mpi_ranks layouts                                       prints random datatypes, to compare
 //   mpi_ranks abort | isendrecv                             ways to end the program
 #define DOCTEST_CONFIG_IMPLEMENT
 #include <iostream>
@@ -30,14 +31,18 @@ void exchange_under_the_default_handler() {
 int run_tests(const std::string& mode, int argc, char** argv) {
   watch(world);
   watch(MPI_COMM_SELF);
-  watch(MPI_FILE_NULL);
   doctest::Context context;
   // Only rank 0 prints on success, or the launcher would interleave the ranks' lines.
   context.setOption("minimal", true);
+  context.setOption("no-colors", true);
   if (mode == "dynamic" || mode == "memory") {
     context.addFilter("test-suite", mode.c_str());
   } else {
     context.addFilter("test-suite-exclude", "dynamic,memory");
+  }
+  if (is_builtin()) {
+    context.addFilter("source-file-exclude", "*files.cpp,*one_sided.cpp,*tools.cpp,*topologies.cpp");
+    context.addFilter("test-case-exclude", "a window's *,a file's *,*by precision*,external32*");
   }
   context.applyCommandLine(argc, argv);
   const int result = context.run();
@@ -68,6 +73,8 @@ int main(int argc, char** argv) {
   }
   if (mode == "abort") {
     MPI_Abort(world, 42);
+  } else if (mode == "layouts") {
+    print_random_layouts();
   } else if (mode == "isendrecv") {
     exchange_under_the_default_handler();
   } else {

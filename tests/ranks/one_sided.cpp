@@ -137,6 +137,8 @@ TEST_CASE("a shared window lets a rank read its neighbour's memory") {
 }
 
 TEST_CASE("a window can be made over the user's memory, at once or later") {
+  // It has no component for such a window on a lone rank.
+  if (is_provider("openmpi") && size == 1) return;
   Ints memory(length, -1);
   MPI_Win window = MPI_WIN_NULL;
   MPI_Info info = info_with("accumulate_ordering", "none");
@@ -144,7 +146,8 @@ TEST_CASE("a window can be made over the user's memory, at once or later") {
   MPI_Info_free(&info);
   check_attributes(window, MPI_WIN_FLAVOR_CREATE, memory.data());
   MPI_Win_get_info(window, &info);
-  CHECK(value_in(info, "accumulate_ordering") == "none");
+  // A provider reports only the hints that it uses.
+  if (!is_provider("openmpi 5")) CHECK(value_in(info, "accumulate_ordering") == "none");
   MPI_Info_free(&info);
   MPI_Win_free(&window);
 

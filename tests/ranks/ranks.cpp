@@ -145,27 +145,33 @@ void watch(MPI_Win window) {
 void watch(MPI_File file) {
   set_handler(file, MPI_File_create_errhandler, MPI_File_set_errhandler);
 }
-void on_session_error(MPI_Session* session, int* code, ...) { record(*session, *code); }
+void on_session_error(MPI_Session* session, int* code, ...) {
+  // Open MPI 5 itself calls it after some calls that succeed.
+  if (*code != MPI_SUCCESS) record(*session, *code);
+}
 
 Raised::Raised() { watcher = this; }
 Raised::~Raised() { watcher = nullptr; }
 
 int Raised::class_on(const void* expected, int returned) const {
-  INFO("the error is ", text_of(returned));
+  INFO("the error is ", text_of(code));
   CHECK(calls == 1);
-  CHECK(class_of(code) == class_of(returned));
+  // MPICH 5 itself reports success once a program's handler has returned.
+  if (returned != MPI_SUCCESS || !is_provider("mpich 5")) {
+    CHECK(class_of(code) == class_of(returned));
+  }
   if (expected == no_object) {
     CHECK((object == MPI_COMM_SELF || object == MPI_COMM_WORLD));
   } else {
     CHECK(object == expected);
   }
-  return class_of(returned);
+  return class_of(code);
 }
 
 bool Raised::was_served(const std::string& function, const void* expected, int returned) const {
   INFO(function);
   if (has(function)) {
-    CHECK_MESSAGE(returned == MPI_SUCCESS, text_of(returned));
+    CHECK_MESSAGE((returned == MPI_SUCCESS && calls == 0), text_of(code));
   } else {
     CHECK(class_on(expected, returned) == MPI_ERR_UNSUPPORTED_OPERATION);
   }

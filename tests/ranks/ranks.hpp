@@ -22,6 +22,7 @@ bool has(const std::string& function);
 // Whether the provider's name and version start so, as in "openmpi 4".
 bool is_provider(const std::string& start);
 bool is_standard_abi();
+inline bool is_builtin() { return is_provider("builtin"); }
 
 int class_of(int code);
 std::string text_of(int code);
@@ -98,7 +99,7 @@ inline constexpr const void* no_object = nullptr;
 void check_forms(const std::string& name, const char* suffix, auto* blocking, auto* nonblocking,
                  auto* persistent, MPI_Comm comm, Ints& buffer, const Ints& expected,
                  const auto&... arguments) {
-  INFO(name, suffix);
+  INFO(name, std::string(suffix));
   const Ints before = buffer;
   blocking(arguments..., comm);
   CHECK_MESSAGE(buffer == expected, "blocking");
@@ -123,5 +124,7 @@ void check_forms(const std::string& name, const char* suffix, auto* blocking, au
 
 // What a process started by MPI_Comm_spawn does.
 void answer_parent();
+
+void print_random_layouts();
 
 }  // namespace ranks

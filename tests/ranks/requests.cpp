@@ -232,6 +232,5 @@ TEST_CASE("a generalised request's error comes out of the wait") {
   Task task{.result = MPI_ERR_RMA_RANGE};
   MPI_Request request = start(task);
   MPI_Grequest_complete(request);
-  const Raised raised;
-  CHECK(class_of(MPI_Wait(&request, MPI_STATUS_IGNORE)) == MPI_ERR_RMA_RANGE);
+  CHECK(ERROR_ON(no_object, MPI_Wait(&request, MPI_STATUS_IGNORE)) == MPI_ERR_RMA_RANGE);
 }

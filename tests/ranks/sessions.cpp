@@ -18,6 +18,8 @@ MPI_Session start_session() {
     return MPI_SESSION_NULL;
   }
   MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_RETURN, &session);
+  // MPICH 4.0 and Intel MPI ignore the handler above.
+  MPI_Session_set_errhandler(session, MPI_ERRORS_RETURN);
   MPI_Errhandler found = MPI_ERRHANDLER_NULL;
   MPI_Session_get_errhandler(session, &found);
   CHECK(found == MPI_ERRORS_RETURN);

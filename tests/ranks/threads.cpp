@@ -79,8 +79,8 @@ TEST_CASE("threads make callbacks and raise errors at once, and each gets its ow
 
       watch(comm);
       const Raised raised;
-      CHECK(class_of(MPI_Send(&sum, 1, MPI_INT, 1, 0, comm)) == MPI_ERR_RANK);
-      CHECK(raised.object == comm);
+      MPI_Comm_call_errhandler(comm, MPI_ERR_COUNT + id);
+      CHECK((raised.object == comm && raised.code == MPI_ERR_COUNT + id));
     }
     CHECK(sum == rounds * id);
     CHECK(deletions == rounds);

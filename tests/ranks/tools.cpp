@@ -7,11 +7,18 @@ using namespace ranks;
 
 namespace {
 
+int start() {
+  int level = -1;
+  REQUIRE(MPI_T_init_thread(required_level, &level) == MPI_SUCCESS);
+  return level;
+}
+
 struct Tools {
   Tools() {
-    int level = -1;
-    REQUIRE(MPI_T_init_thread(required_level, &level) == MPI_SUCCESS);
+    // MPICH 4 crashes if the interface starts again after its last use has ended.
+    static const int level = start();
     CHECK(level == required_level);
+    start();
   }
   Tools(const Tools&) = delete;
   ~Tools() { CHECK(MPI_T_finalize() == MPI_SUCCESS); }
@@ -113,8 +120,11 @@ TEST_CASE("performance variables are described, and bind to the caller's communi
     MPI_T_pvar_handle_free(session, &handle);
     CHECK(handle == MPI_T_PVAR_HANDLE_NULL);
   }
-  CHECK(MPI_T_pvar_start(session, MPI_T_PVAR_ALL_HANDLES) == MPI_SUCCESS);
-  CHECK(MPI_T_pvar_stop(session, MPI_T_PVAR_ALL_HANDLES) == MPI_SUCCESS);
+  // MPICH's standard-ABI library crashes on this sentinel.
+  if (!is_standard_abi()) {
+    CHECK(MPI_T_pvar_start(session, MPI_T_PVAR_ALL_HANDLES) == MPI_SUCCESS);
+    CHECK(MPI_T_pvar_stop(session, MPI_T_PVAR_ALL_HANDLES) == MPI_SUCCESS);
+  }
   MPI_T_pvar_session_free(&session);
   CHECK(session == MPI_T_PVAR_SESSION_NULL);
 }
@@ -150,7 +160,7 @@ TEST_CASE("events and their sources are described, and take callbacks") {
   const Tools tools;
   if (!has("MPI_T_event_get_num")) {
     int count = 0;
-    CHECK(MPI_T_event_get_num(&count) == MPI_T_ERR_NOT_SUPPORTED);
+    CHECK(MPI_T_event_get_num(&count) == MPI_ERR_UNSUPPORTED_OPERATION);
     return;
   }
   for (int i = 0; i < number_of(MPI_T_source_get_num); ++i) {

@@ -20,6 +20,7 @@ SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ["TEST_BUILD_ROOT"])
 CC = shlex.split(os.environ["TEST_CC"])
 CXX = shlex.split(os.environ["TEST_CXX"])
+IS_SANITIZED = os.environ.get("TEST_SANITIZERS", "none") != "none"
 COMMAND = BUILD / "src/cli/latebind"
 EXAMPLE = BUILD / "examples/allreduce"
 TRIPLET = sysconfig.get_config_var("MULTIARCH") or ""
@@ -138,7 +139,7 @@ def main():
         for case, trace in result.errors + result.failures:
             print(case, trace, file=sys.stderr)
         has_failed |= not result.wasSuccessful()
-        name = test.id().rpartition(".test_")[2].replace("_", " ")
+        name = test.id().removeprefix("__main__.").replace(".test_", ": ").replace("_", " ")
         skip = f" # SKIP {result.skipped[0][1]}" if result.skipped else ""
         print(
             f"ok {number} - {name}{skip}" if result.wasSuccessful() else f"not ok {number} - {name}"

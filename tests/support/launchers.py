@@ -1,6 +1,9 @@
 """Command lines that start ranks on this machine alone."""
 
-from support.harness import conda, need
+import functools
+import shutil
+
+from support.harness import conda, need, run, scratch
 
 # The providers leak, and MPICH 5's MPI_Init has a memcpy that overreads. They are not under test.
 ENVIRONMENT = {"ASAN_OPTIONS": "detect_leaks=0:replace_intrin=0"}
@@ -32,5 +35,23 @@ def mpich_5():
     return hydra(conda("mpich-5/bin/mpiexec"))
 
 
+@functools.cache
+def mpich_5_abi():
+    """MPICH 5's launcher, in a prefix whose only library is the one with the standard ABI."""
+    prefix = scratch()
+    (prefix / "bin").mkdir()
+    (prefix / "lib").mkdir()
+    for program in ("mpiexec.hydra", "hydra_pmi_proxy"):
+        shutil.copy(conda(f"mpich-5/bin/{program}"), prefix / "bin")
+    for library in conda("mpich-5/lib").iterdir():
+        if not library.name.startswith(("libmpi.", "libmpich")):
+            (prefix / "lib" / library.name).symlink_to(library)
+    return hydra(prefix / "bin/mpiexec.hydra")
+
+
 def intel_mpi():
     return [*hydra(conda("intel-mpi/bin/mpiexec")), "-genv", "I_MPI_FABRICS", "shm"]
+
+
+def launch(launcher, *command, ranks=2, env=None, **options):
+    return run(*launcher, "-n", str(ranks), *command, env={**ENVIRONMENT, **(env or {})}, **options)

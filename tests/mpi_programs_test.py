@@ -1,0 +1,140 @@
+"""mpicc, mpicxx and mpiexec, profilers, and what `doctor` says of an MPI's transports."""
+
+import functools
+import json
+import shlex
+import unittest
+
+from support import launchers
+from support.harness import CC, COMMAND, SOURCE, conda, install, main, need, run, scratch
+from support.launchers import launch
+
+PROFILED = SOURCE / "tests/consumers/profiled.c"
+BUILTIN = {"LATEBIND_MPI": "builtin"}
+
+
+def tool(name):
+    return install().libdir / "latebind/mpi/bin" / name
+
+
+def build(*command):
+    output = scratch() / "a program"
+    run(*command, "-o", output)
+    return output
+
+
+@functools.cache
+def program():
+    return build(tool("mpicc"), "-DPROGRAM", PROFILED)
+
+
+class Compilers(unittest.TestCase):
+    def test_a_program_needs_no_variable_to_run(self):
+        self.assertEqual(run(program(), env=BUILTIN).stdout, "rank 0 got 42; cuda 0 0\n")
+
+    def test_cxx_compiles_and_links_in_separate_steps(self):
+        part = build(tool("mpicxx"), "-Werror", "-DPROGRAM", "-xc++", "-c", PROFILED)
+        self.assertIn("got 42", run(build(tool("mpicxx"), part), env=BUILTIN).stdout)
+
+    def test_the_shown_flags_build_a_program(self):
+        shown = [run(tool("mpicc"), f"--showme:{part}").stdout for part in ("compile", "link")]
+        built = build(*CC, "-DPROGRAM", PROFILED, *shlex.split(" ".join(shown)))
+        self.assertIn("got 42", run(built, env=BUILTIN).stdout)
+
+    def test_arguments_stay_whole_and_the_compiler_can_be_chosen(self):
+        odd = '-DTEXT="a $b `c`"'
+        shown = run(tool("mpicc"), "-show", odd, env={"LATEBIND_CC": "other -m64"}).stdout
+        words = run("sh", "-c", f"printf '%s\\n' {shown}").stdout.splitlines()
+        self.assertEqual(words[:2], ["other", "-m64"])
+        self.assertIn(odd, words)
+
+
+class Mpiexec(unittest.TestCase):
+    def test_it_hands_over_to_the_chosen_mpis_own(self):
+        for name, launcher in (("openmpi", launchers.open_mpi_4()), ("mpich", launchers.mpich_4())):
+            ours = [tool("mpiexec"), *launcher[1:]]
+            self.assertIn("rank 1 got 42", launch(ours, program(), env={"LATEBIND_MPI": name}).stdout)
+
+    def test_it_finds_the_launcher_of_an_mpi_in_its_own_prefix(self):
+        ours = [tool("mpirun"), *launchers.open_mpi_5()[1:]]
+        output = launch(ours, program(), env={"MPI_HOME": conda("openmpi-5")}).stdout
+        self.assertIn("rank 1 got 42", output)
+
+    def test_the_builtin_runs_one_rank_and_no_more(self):
+        self.assertIn("got 42", launch([tool("mpiexec")], program(), ranks=1, env=BUILTIN).stdout)
+        result = launch([tool("mpiexec")], program(), env=BUILTIN, status=1)
+        self.assertIn("one rank only", result.stderr)
+        self.assertEqual(result.stdout, "")
+
+    def test_with_no_mpi_it_gives_the_report(self):
+        result = launch([tool("mpiexec")], program(), env={"LATEBIND_MPI": "none"}, status=1)
+        self.assertIn("MPI: unavailable", result.stderr)
+
+
+class Profiler(unittest.TestCase):
+    def check(self, *command):
+        for launcher in (launchers.open_mpi_4(), launchers.mpich_4()):
+            lines = sorted(launch(launcher, *command).stdout.splitlines())
+            self.assertEqual(lines, ["profiled a send to 1", "rank 1 got 42; cuda 0 0"])
+
+    def test_in_a_program_with_shared_or_static_latebind(self):
+        profiler = build(tool("mpicc"), "-DPROFILER", "-c", PROFILED)
+        for static in (False, True):
+            flags = install().flags("latebind-mpi", static=static)
+            self.check(build(*CC, "-DPROGRAM", PROFILED, profiler, *flags))
+
+    def test_preloaded(self):
+        profiler = scratch() / "profiler.so"
+        run(tool("mpicc"), "-DPROFILER", "-shared", "-fPIC", PROFILED, "-o", profiler)
+        self.check("env", f"LD_PRELOAD={profiler}", program())
+
+
+class Transports(unittest.TestCase):
+    def report(self, selection, *wrapper, **env):
+        command = *wrapper, COMMAND, "doctor", "mpi", "--json"
+        return json.loads(run(*command, env={"LATEBIND_MPI": selection, **env}).stdout)["mpi"]
+
+    def built_with(self, selection):
+        details = self.report(selection)
+        return [details[name] for name in ("verbs", "ucx", "libfabric", "cuda")]
+
+    def test_open_mpi_agrees_with_ompi_info(self):
+        listing = run(need("ompi_info"), "--all", "--parsable").stdout
+        signs = "mca:btl:openib:", "mca:pml:ucx:", "mca:mtl:ofi:", "cuda_support:value:true"
+        expected = ["yes" if sign in listing else "no" for sign in signs]
+        self.assertEqual(self.built_with("openmpi"), expected)
+
+    def test_mpich_agrees_with_mpichversion(self):
+        device = run(need("mpichversion"), "--device").stdout
+        expected = ["yes" if name in device else "no" for name in ("mrail", "ucx", "ofi", "cuda")]
+        self.assertEqual(self.built_with("mpich"), expected)
+
+    def test_conda_forges_builds(self):
+        self.assertEqual(self.built_with(conda("openmpi-5")), ["no", "yes", "yes", "yes"])
+        self.assertEqual(self.built_with(conda("intel-mpi"))[2:], ["yes", "cannot tell"])
+
+    def test_infiniband_that_the_mpi_cannot_use_gets_a_warning(self):
+        need("mpirun.openmpi")
+        if run("unshare", "--map-root-user", "--mount", "true", status=None).returncode != 0:
+            self.skipTest("namespaces are forbidden")
+
+        def warnings(link_layer, **env):
+            port = (classes := scratch()) / "infiniband/mlx5_0/ports/1"
+            port.mkdir(parents=True)
+            (port / "link_layer").write_text(f"{link_layer}\n")
+            script = 'mount --bind "$0" /sys/class && exec "$@"'
+            wrapper = "unshare", "--map-root-user", "--mount", "sh", "-c", script, classes
+            return " ".join(self.report("openmpi", *wrapper, **env)["notes"])
+
+        tcp_only = scratch()
+        for component in ("pml_ob1", "btl_tcp"):
+            (tcp_only / f"mca_{component}.so").touch()
+        without = {"OMPI_MCA_mca_base_component_path": tcp_only}
+        self.assertRegex(warnings("InfiniBand", **without), r"\(mlx5_0\).*built without verbs")
+        self.assertEqual(warnings("Ethernet", **without), "")
+        self.assertEqual(warnings("InfiniBand", OMPI_MCA_pml="ucx"), "")
+        turned_off = {"OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,tcp", "OMPI_MCA_mtl": "^ofi"}
+        self.assertIn("its MCA parameters turn off", warnings("InfiniBand", **turned_off))
+
+
+main()
