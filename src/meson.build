@@ -153,7 +153,8 @@ if get_option('mpi')
     'mpi/thunks.cpp',
     'mpi/translation/to_mpich.cpp',
     'mpi/translation/to_open_mpi.cpp',
-    cpp_args: section_args,
+    # Stack arguments are stored, not pushed and popped: three instructions fewer in MPI_Isend.
+    cpp_args: [section_args, cpp.get_supported_arguments('-maccumulate-outgoing-args')],
     override_options: ['debug=false'],
     kwargs: part_options,
   )

@@ -84,11 +84,10 @@ class RequestsInOut {
                     : reinterpret_cast<Handle*>(requests)) {
     for (ptrdiff_t i = 0; i < count_; ++i) {
       MPI_Request request = requests[i];
+      if (is_narrow) native_[i] = reinterpret_cast<uintptr_t>(request);
       if (!is_native(request)) [[unlikely]] {
         note_if_lending(request, i);
         native_[i] = native_request<Abi>(provider, request);
-      } else if (is_narrow) {
-        native_[i] = reinterpret_cast<uintptr_t>(request);
       }
     }
   }
