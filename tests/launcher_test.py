@@ -74,7 +74,10 @@ class Mpirun(unittest.TestCase):
 
     def test_a_library_that_the_host_loaded_outranks_the_launchers_own(self):
         library = conda("mpich-5/lib/libmpi.so.12")
-        preload = f"LD_PRELOAD={library}", "ASAN_OPTIONS=verify_asan_link_order=0:detect_leaks=0:replace_intrin=0"
+        preload = (
+            f"LD_PRELOAD={library}",
+            "ASAN_OPTIONS=verify_asan_link_order=0:detect_leaks=0:replace_intrin=0",
+        )
         output = launch(launchers.mpich_4(), "env", *preload, *RANKS).stdout
         self.assertRegex(output, r"2 ranks on MPI: using mpich 5.*\(already loaded\)")
 

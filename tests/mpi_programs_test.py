@@ -53,7 +53,9 @@ class Mpiexec(unittest.TestCase):
     def test_it_hands_over_to_the_chosen_mpis_own(self):
         for name, launcher in (("openmpi", launchers.open_mpi_4()), ("mpich", launchers.mpich_4())):
             ours = [tool("mpiexec"), *launcher[1:]]
-            self.assertIn("rank 1 got 42", launch(ours, program(), env={"LATEBIND_MPI": name}).stdout)
+            self.assertIn(
+                "rank 1 got 42", launch(ours, program(), env={"LATEBIND_MPI": name}).stdout
+            )
 
     def test_it_finds_the_launcher_of_an_mpi_in_its_own_prefix(self):
         ours = [tool("mpirun"), *launchers.open_mpi_5()[1:]]

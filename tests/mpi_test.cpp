@@ -84,7 +84,9 @@ TEST_CASE("mismatched: the same, naming both sides, and the library is never loa
   CHECK_FALSE(is_resident(file));
 }
 
-TEST_CASE("mismatched: under srun with no process manager, a rank that finds itself alone goes no further") {
+TEST_CASE(
+    "mismatched: under srun with no process manager, a rank that finds itself alone goes no "
+    "further") {
   set("LATEBIND_MPI", system_library("libmpich.so.12"));
   set("UCX_TLS", "self,sm");
   set("SLURM_STEP_NUM_TASKS", "4");

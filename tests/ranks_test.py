@@ -86,7 +86,9 @@ class IntelMpi(RealMpi, unittest.TestCase):
             "FI_PROVIDER": "tcp",
             "FI_PROVIDER_PATH": conda("intel-mpi/lib"),
         }
-        self.check("dynamic", 2, *(word for pair in over_loopback.items() for word in ("-genv", *pair)))
+        self.check(
+            "dynamic", 2, *(word for pair in over_loopback.items() for word in ("-genv", *pair))
+        )
 
 
 class Builtin(unittest.TestCase):

@@ -30,8 +30,8 @@ int check_size(const char* function, int size) noexcept {
   try {
     const loader::Objection mismatch = check_world_size(size);
     if (!mismatch) return MPI_SUCCESS;
-    log(Level::error, failure.set(concat(function, " failed: ", mismatch->reason, ".\n  fix: ", mismatch->fix, "\n",
-                                         current_binding().c_report().text)));
+    log(Level::error, failure.set(concat(function, " failed: ", mismatch->reason, ".\n  fix: ",
+                                         mismatch->fix, "\n", current_binding().c_report().text)));
   } catch (const std::exception&) {
     return MPI_ERR_NO_MEM;
   }

@@ -41,7 +41,10 @@ class Family:
     def extra(self, label, records, repeats):
         before, after = (round(instructions_in(record) / repeats) for record in records)
         label = f"{label}, {self.package}"
-        print(f"{label:32} direct {before:5}   latebind {after:5}   {after - before:+}", file=sys.stderr)
+        print(
+            f"{label:32} direct {before:5}   latebind {after:5}   {after - before:+}",
+            file=sys.stderr,
+        )
         return after - before
 
     def test_calls_cost_little_and_neither_lock_nor_allocate(self):
@@ -55,7 +58,9 @@ class Family:
         counts = 1000, 100_000
         few, many = (
             self.extra(f"Waitall of {count}", records, count)
-            for count, records in zip(counts, self.profiles("wait_all.c", arguments=counts), strict=True)
+            for count, records in zip(
+                counts, self.profiles("wait_all.c", arguments=counts), strict=True
+            )
         )
         self.assertIn(many, range(1, few + 2))
 

@@ -2,7 +2,17 @@ import re
 import unittest
 
 from conformance.probe import evaluate, own_header, preprocess
-from support.harness import CC, SOURCE, SYSTEM_HEADERS, SYSTEM_LIBRARIES, conda, main, need, run, scratch
+from support.harness import (
+    CC,
+    SOURCE,
+    SYSTEM_HEADERS,
+    SYSTEM_LIBRARIES,
+    conda,
+    main,
+    need,
+    run,
+    scratch,
+)
 
 OURS = own_header("mpi", "mpi.h")
 NAMESPACE = "latebind::detail::mpi"
@@ -76,7 +86,9 @@ class Mpi(unittest.TestCase):
         expected["value(MPI_IN_PLACE)"] = f"value({native}::in_place)"
         expected["value(MPI_STATUS_IGNORE)"] = f"value({native}::status_ignore)"
         expected["value(MPI_ERR_LASTCODE)"] = f"value({native}::last_code)"
-        expected["value(MPI_DISPLACEMENT_CURRENT)"] = f"value({NAMESPACE}::native_displacement_current)"
+        expected["value(MPI_DISPLACEMENT_CURRENT)"] = (
+            f"value({NAMESPACE}::native_displacement_current)"
+        )
         if abi == "OpenMpi":
             expected["value(MPI_UNWEIGHTED)"] = f"value({native}::unweighted)"
             expected["value(MPI_WEIGHTS_EMPTY)"] = f"value({native}::weights_empty)"

@@ -51,7 +51,8 @@ TEST_CASE("errors come back in the standard's classes, with the provider's text"
   CHECK(ERROR_ON(world, receive(1, MPI_DATATYPE_NULL, 0, 0)) == MPI_ERR_TYPE);
   CHECK(ERROR_ON(world, MPI_Allreduce(&rank, &value, 1, MPI_INT, MPI_OP_NULL, world)) ==
         MPI_ERR_OP);
-  CHECK(ERROR_ON(world, MPI_Cartdim_get(world, &value)) == (is_builtin() ? MPI_ERR_UNSUPPORTED_OPERATION : MPI_ERR_TOPOLOGY));
+  CHECK(ERROR_ON(world, MPI_Cartdim_get(world, &value)) ==
+        (is_builtin() ? MPI_ERR_UNSUPPORTED_OPERATION : MPI_ERR_TOPOLOGY));
   CHECK(ERROR_ON(no_object, MPI_Comm_size(MPI_COMM_NULL, &value)) == MPI_ERR_COMM);
   CHECK(ERROR_ON(no_object, MPI_Group_size(MPI_GROUP_NULL, &value)) == MPI_ERR_GROUP);
   // MPICH's standard-ABI library is not translated, and lets the next two through.
@@ -88,7 +89,8 @@ TEST_CASE("a failed request's error is in its status") {
   MPI_Status status{};
   MPI_Irecv(&value, 1, MPI_INT, previous, 0, world, &request);
   MPI_Send(std::array{1, 2}.data(), 2, MPI_INT, next, 0, world);
-  for (MPI_Comm const comm : {world, MPI_COMM_SELF}) MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
+  for (MPI_Comm const comm : {world, MPI_COMM_SELF})
+    MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
   CHECK(class_of(MPI_Waitall(1, &request, &status)) == MPI_ERR_IN_STATUS);
   for (MPI_Comm const comm : {world, MPI_COMM_SELF}) watch(comm);
   CHECK(class_of(status.MPI_ERROR) == MPI_ERR_TRUNCATE);

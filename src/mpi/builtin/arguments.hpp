@@ -29,9 +29,8 @@ class Given {
     require(pointer != nullptr, MPI_ERR_ARG, "an argument is null");
   }
   // For the untyped arguments through which MPI hands out an address.
-  Given(void* pointer)
-    requires std::is_same_v<Value, void*>
-      : Given(static_cast<void**>(pointer)) {}
+  Given(void* pointer) requires std::is_same_v<Value, void*> : Given(static_cast<void**>(pointer)) {
+  }
 
   operator Value*() const { return pointer_; }
   Value* operator->() const { return pointer_; }

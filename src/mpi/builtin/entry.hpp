@@ -30,8 +30,7 @@ int raise(std::string_view function, MPI_Comm comm, Failure failure);
 inline MPI_Comm comm_among() { return MPI_COMM_SELF; }
 MPI_Comm comm_among(MPI_Comm comm, auto...) { return comm; }
 template <class Other>
-  requires(!std::is_same_v<Other, MPI_Comm>)
-MPI_Comm comm_among(Other, auto... rest) {
+requires(!std::is_same_v<Other, MPI_Comm>) MPI_Comm comm_among(Other, auto... rest) {
   return comm_among(rest...);
 }
 

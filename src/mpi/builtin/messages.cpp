@@ -104,8 +104,8 @@ Operation send(const void* address, MPI_Count count, const Type& type, int desti
   require(tag >= 0, MPI_ERR_TAG, "invalid tag");
   if (destination == MPI_PROC_NULL) return nothing_to_do(comm);
   return {comm, [=](const Ref<Request>& request) {
-            post(Ref(Message{{}, comm, 0, tag, buffer.packed(),
-                             is_synchronous ? request : Ref<Request>()}));
+            post(Ref(Message{
+                {}, comm, 0, tag, buffer.packed(), is_synchronous ? request : Ref<Request>()}));
             if (!is_synchronous) request->complete();
           }};
 }
