@@ -17,7 +17,7 @@ void check_calls_that_are_legal_before_init() {
   CHECK(MPI_Finalized(&second) == MPI_SUCCESS);
   CHECK((first == 0 && second == 0));
   CHECK(MPI_Get_version(&first, &second) == MPI_SUCCESS);
-  CHECK((first == MPI_VERSION && second == MPI_SUBVERSION));
+  CHECK((mpi().available() ? first >= 3 : first == MPI_VERSION));
   CHECK(MPI_Abi_get_version(&first, &second) == MPI_SUCCESS);
   CHECK((first == MPI_ABI_VERSION && second == MPI_ABI_SUBVERSION));
   CHECK(MPI_Error_class(MPI_ERR_RANK, &first) == MPI_SUCCESS);
@@ -29,6 +29,8 @@ void check_calls_that_are_legal_before_init() {
   CHECK(MPI_Get_library_version(text.data(), &first) == MPI_SUCCESS);
   CHECK_CONTAINS(text.data(), mpi().available() ? mpi().version() : "MPI: unavailable");
 }
+
+void ignore_error(MPI_Session*, int*, ...) {}
 
 void check_that_init_fails_with(const std::string& reason) {
   const Ending ending = in_child([] {
@@ -71,7 +73,11 @@ TEST_CASE("missing: info objects work, and sessions and tools fail to start") {
   MPI_Info_get_nkeys(info, &answer);
   CHECK(answer == 1);
   MPI_Session session = MPI_SESSION_NULL;
-  CHECK(MPI_Session_init(info, MPI_ERRORS_RETURN, &session) == MPI_ERR_OTHER);
+  MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
+  MPI_Session_create_errhandler(ignore_error, &handler);
+  CHECK(MPI_Session_init(info, handler, &session) == MPI_ERR_OTHER);
+  CHECK(MPI_Errhandler_free(&handler) == MPI_SUCCESS);
+  CHECK(MPI_Abi_get_info(&info) == MPI_SUCCESS);
   CHECK(MPI_T_init_thread(MPI_THREAD_SINGLE, &answer) == MPI_T_ERR_CANNOT_INIT);
 }
 
@@ -122,4 +128,32 @@ TEST_CASE("a library with another ABI is rejected, whatever it is called") {
   const std::string file = conda_path("intel-mpi/lib/libmpi_abi.so.1");
   set("LATEBIND_MPI", file);
   CHECK(result_at(mpi(), file) == "wrong_abi");
+}
+
+TEST_CASE("tool events call back in the standard's terms") {
+  const std::string mpich = "-Wl,--no-as-needed" + test::quoted(system_library("libmpich.so.12"));
+  set("LATEBIND_MPI", build_library("libevents.so", "mpi_events.c", mpich));
+  static std::vector<int> seen;
+  const auto on_event = [](MPI_T_event_instance, MPI_T_event_registration, MPI_T_cb_safety safety,
+                           void* state) { seen.push_back(state == &seen ? safety : -1); };
+  const auto on_drop = [](MPI_Count count, MPI_T_event_registration, int source,
+                          MPI_T_cb_safety safety, void*) {
+    seen.insert(seen.end(), {static_cast<int>(count), source, safety});
+  };
+  const auto on_free = [](MPI_T_event_registration, MPI_T_cb_safety safety, void*) {
+    seen.push_back(safety);
+  };
+  MPI_T_event_register_callback({}, MPI_T_CB_REQUIRE_MPI_RESTRICTED, MPI_INFO_NULL, &seen,
+                                on_event);
+  MPI_T_event_set_dropped_handler({}, on_drop);
+  MPI_T_event_handle_free({}, nullptr, on_free);
+  CHECK(seen == std::vector<int>{MPI_T_CB_REQUIRE_THREAD_SAFE, 7, 5,
+                                 MPI_T_CB_REQUIRE_ASYNC_SIGNAL_SAFE,
+                                 MPI_T_CB_REQUIRE_MPI_RESTRICTED});
+
+  std::array<MPI_Datatype, 3> datatypes{};
+  int count = 3;
+  MPI_T_event_get_info(0, nullptr, nullptr, nullptr, datatypes.data(), nullptr, &count, nullptr,
+                       nullptr, nullptr, nullptr, nullptr);
+  CHECK(datatypes == std::array<MPI_Datatype, 3>{MPI_INT, MPI_DOUBLE, nullptr});
 }

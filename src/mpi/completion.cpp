@@ -40,13 +40,53 @@ int set_member(MPI_Status* status, int value) {
   return MPI_SUCCESS;
 }
 
-int get_abi_info(MPI_Info* info) {
-  static_assert(sizeof(MPI_Aint) == 8 && sizeof(MPI_Count) == 8 && sizeof(MPI_Offset) == 8);
-  int code = current_table().MPI_Info_create(info);
-  for (const char* key : {"mpi_aint_size", "mpi_count_size", "mpi_offset_size"}) {
-    if (code == MPI_SUCCESS) code = current_table().MPI_Info_set(*info, key, "8");
+// latebind has no Fortran, and knows nothing of the hardware.
+int get_fortran_info(MPI_Info* info) {
+  require(info != nullptr);
+  *info = MPI_INFO_NULL;
+  return MPI_SUCCESS;
+}
+
+int get_hardware_info(MPI_Info* info) { return current_table().MPI_Info_create(info); }
+
+// Hints may be ignored.
+int idup_with_info(MPI_Comm comm, MPI_Info, MPI_Comm* copy, MPI_Request* request) {
+  return current_table().MPI_Comm_idup(comm, copy, request);
+}
+
+int get_value_index(MPI_Datatype value, MPI_Datatype index, MPI_Datatype* pair) {
+  require(pair != nullptr);
+  if (value == MPI_DATATYPE_NULL || index == MPI_DATATYPE_NULL) {
+    throw Refusal{MPI_ERR_TYPE, "a datatype is null"};
   }
-  return code;
+  const MPI_Datatype pairs[][3] = {
+      {MPI_SHORT, MPI_INT, MPI_SHORT_INT},
+      {MPI_INT, MPI_INT, MPI_2INT},
+      {MPI_LONG, MPI_INT, MPI_LONG_INT},
+      {MPI_FLOAT, MPI_INT, MPI_FLOAT_INT},
+      {MPI_DOUBLE, MPI_INT, MPI_DOUBLE_INT},
+      {MPI_LONG_DOUBLE, MPI_INT, MPI_LONG_DOUBLE_INT},
+      {MPI_INTEGER, MPI_INTEGER, MPI_2INTEGER},
+      {MPI_REAL, MPI_REAL, MPI_2REAL},
+      {MPI_DOUBLE_PRECISION, MPI_DOUBLE_PRECISION, MPI_2DOUBLE_PRECISION}};
+  *pair = MPI_DATATYPE_NULL;
+  for (const auto& known : pairs) {
+    if (known[0] == value && known[1] == index) *pair = known[2];
+  }
+  return MPI_SUCCESS;
+}
+
+// Unlike its forms for any and for some, this need not tell an inactive request from a complete
+// one.
+int get_all_statuses(int count, const MPI_Request* requests, int* is_done, MPI_Status* statuses) {
+  require(count >= 0 && is_done != nullptr && (count == 0 || requests != nullptr));
+  *is_done = 1;
+  for (int i = 0; i < count && *is_done != 0; ++i) {
+    MPI_Status* status = statuses != MPI_STATUSES_IGNORE ? &statuses[i] : MPI_STATUS_IGNORE;
+    const int code = current_table().MPI_Request_get_status(requests[i], is_done, status);
+    if (code != MPI_SUCCESS) return code;
+  }
+  return MPI_SUCCESS;
 }
 
 int get_info_string(MPI_Info info, const char* key, int* capacity, char* value, int* flag) {
@@ -106,10 +146,15 @@ void Binding::complete() {
   offer(table.MPI_Get_version, get_version);
   offer(table.MPI_Abi_get_version, get_abi_version);
   offer(table.MPI_Abi_get_info, get_abi_info);
+  offer(table.MPI_Get_hw_resource_info, get_hardware_info);
+  offer(table.MPI_Comm_idup_with_info, idup_with_info);
   offer(table.MPI_Aint_add, add);
   offer(table.MPI_Aint_diff, subtract);
 
 #define OFFER_GUARDED(name, function) offer(table.name, guarded<index_of(#name), function>)
+  OFFER_GUARDED(MPI_Abi_get_fortran_info, get_fortran_info);
+  OFFER_GUARDED(MPI_Type_get_value_index, get_value_index);
+  OFFER_GUARDED(MPI_Request_get_status_all, get_all_statuses);
   OFFER_GUARDED(MPI_Info_get_string, get_info_string);
   OFFER_GUARDED(MPI_Status_get_source, get_member<&MPI_Status::MPI_SOURCE>);
   OFFER_GUARDED(MPI_Status_set_source, set_member<&MPI_Status::MPI_SOURCE>);

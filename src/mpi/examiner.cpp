@@ -16,12 +16,11 @@ using loader::Contents;
 using loader::Rejection;
 using loader::Result;
 
-std::string version_of(const loader::SharedObject& object) {
+std::string banner_of(const loader::SharedObject& object) {
   std::string text(MPI_MAX_LIBRARY_VERSION_STRING, '\0');
   int length = 0;
   object.function<int(char*, int*)>("MPI_Get_library_version")(text.data(), &length);
-  // "Open MPI v4.1.4, ...", "MPICH Version: 4.0.2", "MVAPICH2 Version : 2.3.7"
-  return version_after(text, " ");
+  return text.c_str();
 }
 
 std::unique_ptr<Binding> bind(const loader::SharedObject& object, Abi abi, int major_version) {
@@ -40,10 +39,13 @@ loader::Probed probe(const loader::SharedObject& object, const Contents& content
     return Rejection{Result::wrong_abi, "the program is linked to another MPI",
                      "use that one: leave LATEBIND_MPI unset, and start it with that MPI's mpirun"};
   }
-  const std::string version = version_of(object);
-  // Intel's years are no MPICH versions, and it gave some of MPICH 5's new values other meanings.
+  // "Open MPI v4.1.4, ...", "MPICH Version: 4.0.2", "MVAPICH2 Version : 2.3.7"
+  const std::string banner = banner_of(object);
+  const std::string version = version_after(banner, " ");
+  // MPICH's kin count their own versions, and Intel gave some of MPICH 5's values other meanings.
+  const bool is_own_count = identity.name != "openmpi" && !banner.starts_with("MPICH Version");
   const std::string_view major = std::string_view(version).substr(0, version.find('.'));
-  const int major_version = identity.name == "intel" ? 0 : parse_number(major).value_or(0);
+  const int major_version = is_own_count ? 0 : parse_number(major).value_or(0);
 
   auto binding = bind(object, abi_of(contents).value_or(Abi::mpich), major_version);
   binding->version = version;

@@ -16,6 +16,8 @@ using Copies = std::forward_list<std::unique_ptr<uint64_t[]>>;
 // A request that owns copies. Its handle is its address with every bit flipped, which no other
 // handle is: so it is told apart by its sign and found with no map or lock.
 struct LendingRequest {
+  static constexpr int nowhere = -1;
+
   MPI_Request inner;
   Copies copies;
   // For the one call at a time that has this request in its array.

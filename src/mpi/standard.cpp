@@ -30,6 +30,16 @@ int get_abi_version(int* version, int* subversion) {
   return give_pair(MPI_ABI_VERSION, MPI_ABI_SUBVERSION, version, subversion);
 }
 
+int get_abi_info(MPI_Info* info) {
+  static_assert(sizeof(MPI_Aint) == 8 && sizeof(MPI_Count) == 8 && sizeof(MPI_Offset) == 8);
+  const Table& mpi = *api.table<Table>();
+  int code = mpi.MPI_Info_create(info);
+  for (const char* key : {"mpi_aint_size", "mpi_count_size", "mpi_offset_size"}) {
+    if (code == MPI_SUCCESS) code = mpi.MPI_Info_set(*info, key, "8");
+  }
+  return code;
+}
+
 int get_error_class(int code, int* error_class) {
   const constants::Number* found = find_class(code);
   if (found == nullptr || error_class == nullptr) return MPI_ERR_ARG;

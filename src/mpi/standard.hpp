@@ -19,6 +19,7 @@ constexpr bool is_of_class(int code, int error_class) {
 
 int get_version(int* version, int* subversion);
 int get_abi_version(int* version, int* subversion);
+int get_abi_info(latebind_MPI_Info* info);
 int get_error_class(int code, int* error_class);
 int name_error_class(int code, char* text, int* length);
 

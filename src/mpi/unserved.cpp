@@ -19,6 +19,19 @@ int answer_no(int* flag) {
   return MPI_SUCCESS;
 }
 
+// No session will come to call it.
+int create_handler(MPI_Session_errhandler_function*, MPI_Errhandler* handler) {
+  if (handler == nullptr) return MPI_ERR_ARG;
+  *handler = MPI_ERRORS_RETURN;
+  return MPI_SUCCESS;
+}
+
+int free_handler(MPI_Errhandler* handler) {
+  if (handler == nullptr) return MPI_ERR_ARG;
+  *handler = MPI_ERRHANDLER_NULL;
+  return MPI_SUCCESS;
+}
+
 int library_version(char* text, int* length) {
   return give_text(api.report().text, text, length, MPI_MAX_LIBRARY_VERSION_STRING);
 }
@@ -37,6 +50,9 @@ std::unique_ptr<dispatch::Binding> make_unserved() {
   table.MPI_Session_init = fail_to_start<index_of("MPI_Session_init")>;
   table.MPI_T_init_thread = [](int, int*) -> int { return MPI_T_ERR_CANNOT_INIT; };
   if constexpr (config::with_mpi) builtin::add_info(table);
+  table.MPI_Session_create_errhandler = create_handler;
+  table.MPI_Errhandler_free = free_handler;
+  table.MPI_Abi_get_info = get_abi_info;
   table.MPI_Initialized = answer_no;
   table.MPI_Finalized = answer_no;
   table.MPI_Get_version = get_version;

@@ -78,6 +78,10 @@ TEST_CASE("memory is allocated, and addresses add up") {
 }
 
 TEST_CASE("objects keep their names") {
+  std::array<char, MPI_MAX_OBJECT_NAME> name{};
+  int length = 0;
+  MPI_Type_get_name(MPI_DATATYPE_NULL, name.data(), &length);
+  CHECK(std::string(name.data()) == "MPI_DATATYPE_NULL");
   MPI_Comm comm = MPI_COMM_NULL;
   MPI_Comm_dup(MPI_COMM_SELF, &comm);
   check_name(comm, MPI_Comm_set_name, MPI_Comm_get_name);

@@ -21,6 +21,7 @@ void check_handlers(Handle object, auto* get, auto* set, auto* call) {
     MPI_Errhandler_free(&found);
     CHECK(found == MPI_ERRHANDLER_NULL);
   }
+  CHECK(set(object, MPI_ERRORS_ABORT) == MPI_SUCCESS);
   set(object, own);
   MPI_Errhandler_free(&own);
 

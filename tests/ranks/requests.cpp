@@ -1,5 +1,7 @@
 // Completion, and persistent, partitioned and generalised requests.
+#include <algorithm>
 #include <numeric>
+#include <thread>
 
 #include "ranks.hpp"
 
@@ -131,6 +133,8 @@ TEST_CASE("a request's status can be read without freeing it") {
   if (SERVED(no_object, MPI_Request_get_status_all, 2, exchange.requests.data(), &flag,
              statuses.data())) {
     CHECK((flag == 1 && statuses[0].MPI_TAG == 0 && statuses[1].MPI_SOURCE == previous));
+  }
+  if (has("MPI_Request_get_status_any")) {
     int answer = -1;
     MPI_Request_get_status_any(2, &exchange.requests[1], &answer, &flag, statuses.data());
     CHECK((answer == 0 && statuses[0].MPI_TAG == 1));
@@ -188,6 +192,46 @@ TEST_CASE("persistent requests outlive their completion") {
     MPI_Request_free(&request);
     CHECK(request == MPI_REQUEST_NULL);
   }
+}
+
+TEST_CASE("a buffered send that is restarted while in flight stays the same send") {
+  const Ints sent(100'000, 3);
+  std::vector<char> buffer(4 * (sizeof(int) * sent.size() + MPI_BSEND_OVERHEAD));
+  MPI_Buffer_attach(buffer.data(), static_cast<int>(buffer.size()));
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Bsend_init(sent.data(), 100'000, MPI_INT, next, 60, world, &request);
+  const auto send = [&] {
+    MPI_Start(&request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+  };
+  const auto receive = [&] {
+    MPI_Status status{};
+    MPI_Recv(Ints(sent).data(), 100'000, MPI_INT, previous, MPI_ANY_TAG, world, &status);
+    CHECK((status.MPI_TAG == 60 && count_of(status, MPI_INT) == 100'000));
+  };
+  send(), send(), MPI_Barrier(world), receive(), receive(), MPI_Barrier(world);
+  // These take the place of any request that the provider has freed.
+  std::array<MPI_Request, 8> others{};
+  for (MPI_Request& other : others) MPI_Send_init(&rank, 1, MPI_INT, next, 99, world, &other);
+  send(), receive();
+  for (MPI_Request& other : others) MPI_Request_free(&other);
+  MPI_Request_free(&request);
+  void* detached = nullptr;
+  int bytes = 0;
+  MPI_Buffer_detach(&detached, &bytes);
+}
+
+TEST_CASE("another thread can read the array of requests that a wait is given") {
+  if (thread_level != MPI_THREAD_MULTIPLE) return;
+  std::vector<Task> tasks(200);
+  std::vector<MPI_Request> requests(tasks.size());
+  std::ranges::transform(tasks, requests.begin(), start);
+  const std::jthread worker([&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    for (MPI_Request const request : requests) MPI_Grequest_complete(request);
+  });
+  MPI_Waitall(200, requests.data(), MPI_STATUSES_IGNORE);
+  CHECK(std::ranges::count(tasks, 1, &Task::frees) == 200);
 }
 
 TEST_CASE("a partitioned message arrives once every part is ready") {

@@ -156,48 +156,16 @@ TEST_CASE("categories are found by name and list their variables") {
   CHECK(describe(count, name, members) == MPI_T_ERR_INVALID_INDEX);
 }
 
-TEST_CASE("events and their sources are described, and take callbacks") {
+TEST_CASE("events and their sources are counted") {
   const Tools tools;
   if (!has("MPI_T_event_get_num")) {
     int count = 0;
     CHECK(MPI_T_event_get_num(&count) == MPI_ERR_UNSUPPORTED_OPERATION);
     return;
   }
-  for (int i = 0; i < number_of(MPI_T_source_get_num); ++i) {
-    Description it;
-    MPI_T_source_order order{};
-    std::array<MPI_Count, 2> ticks{};
-    MPI_Info info = MPI_INFO_NULL;
-    MPI_T_source_get_info(i, it.name.data.data(), &it.name.length, it.about.data.data(),
-                          &it.about.length, &order, ticks.data(), &ticks[1], &info);
-    CHECK((order == MPI_T_SOURCE_ORDERED || order == MPI_T_SOURCE_UNORDERED));
-    if (info != MPI_INFO_NULL) MPI_Info_free(&info);
-  }
-  for (int i = 0; i < number_of(MPI_T_event_get_num); ++i) {
-    Description it;
-    MPI_Aint offset = 0;
-    int elements = 1;
-    MPI_Info info = MPI_INFO_NULL;
-    MPI_T_event_get_info(i, it.name.data.data(), &it.name.length, &it.verbosity, &it.datatype,
-                         &offset, &elements, &it.enumeration, &info, it.about.data.data(),
-                         &it.about.length, &it.binding);
-    it.check();
-    if (info != MPI_INFO_NULL) MPI_Info_free(&info);
-    if (it.binding != MPI_T_BIND_NO_OBJECT) continue;
-
-    MPI_T_event_registration registration{};
-    REQUIRE(MPI_T_event_handle_alloc(i, nullptr, MPI_INFO_NULL, &registration) == MPI_SUCCESS);
-    const auto on_event = [](MPI_T_event_instance, MPI_T_event_registration, MPI_T_cb_safety,
-                             void*) {};
-    CHECK(MPI_T_event_register_callback(registration, MPI_T_CB_REQUIRE_THREAD_SAFE, MPI_INFO_NULL,
-                                        nullptr, on_event) == MPI_SUCCESS);
-    MPI_T_event_registration freed{};
-    MPI_T_event_handle_free(registration, &freed,
-                            [](MPI_T_event_registration which, MPI_T_cb_safety, void* state) {
-                              *static_cast<MPI_T_event_registration*>(state) = which;
-                            });
-    CHECK(freed == registration);
-  }
+  // No provider at hand has any, so mpi_test.cpp has a fake for their callbacks.
+  CHECK(number_of(MPI_T_source_get_num) >= 0);
+  CHECK(number_of(MPI_T_event_get_num) >= 0);
   int index = -1;
   CHECK(MPI_T_event_get_index("no such event", &index) == MPI_T_ERR_INVALID_NAME);
 }

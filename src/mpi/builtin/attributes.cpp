@@ -122,8 +122,10 @@ struct Functions {
 
   static void set_name(const Ref<Type>& object, Given<const char> name) { object->name = name; }
 
-  static void get_name(const Ref<Type>& object, Given<char> name, Given<int> length) {
-    *length = static_cast<int>(copy_text(object->name, name, MPI_MAX_OBJECT_NAME));
+  static void get_name(Handle handle, Given<char> name, Given<int> length) {
+    const char* of_null = std::is_same_v<Handle, MPI_Comm> ? "MPI_COMM_NULL" : "MPI_DATATYPE_NULL";
+    const std::string text = handle == Type::null() ? of_null : Ref<Type>(handle)->name;
+    *length = static_cast<int>(copy_text(text, name, MPI_MAX_OBJECT_NAME));
   }
 };
 

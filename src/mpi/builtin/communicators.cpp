@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "mpi/builtin/builtin.hpp"
 #include "mpi/builtin/request.hpp"
 
@@ -66,12 +68,16 @@ void split(const Comm& comm, int color, int, Given<MPI_Comm> part) {
 }
 
 void split_by_type(const Comm& comm, int type, int, MPI_Info info, Given<MPI_Comm> part) {
-  // An unguided split must give a strict subset, and one rank has none.
-  const bool is_left_out = type == MPI_UNDEFINED || type == MPI_COMM_TYPE_HW_UNGUIDED;
-  require(is_left_out || type == MPI_COMM_TYPE_SHARED || type == MPI_COMM_TYPE_HW_GUIDED ||
-              type == MPI_COMM_TYPE_RESOURCE_GUIDED,
+  const bool is_guided = type == MPI_COMM_TYPE_HW_GUIDED || type == MPI_COMM_TYPE_RESOURCE_GUIDED;
+  require(is_guided || type == MPI_COMM_TYPE_SHARED || type == MPI_COMM_TYPE_HW_UNGUIDED ||
+              type == MPI_UNDEFINED,
           MPI_ERR_ARG, "invalid split type");
-  *part = is_left_out ? MPI_COMM_NULL : child_of(comm, info).give();
+  const Comm child = child_of(comm, info);
+  const bool has_guide = std::ranges::any_of(child->hints.pairs, [](const auto& pair) {
+    return pair.first == "mpi_hw_resource_type" || pair.first == "mpi_pset_name";
+  });
+  // An unguided split must give a strict subset, and one rank has none.
+  *part = type == MPI_COMM_TYPE_SHARED || (is_guided && has_guide) ? child.give() : MPI_COMM_NULL;
 }
 
 }  // namespace

@@ -27,6 +27,17 @@ struct ByHand {
     return call_native(provider.natives.MPI_Error_string, native, text, length);
   }
 
+  // The null handles have had names since MPI 4.1.
+  static int MPI_Comm_get_name(MPI_Comm comm, char* name, int* length) {
+    return get_name(current_provider().natives.MPI_Comm_get_name, comm, name, length);
+  }
+  static int MPI_Type_get_name(MPI_Datatype datatype, char* name, int* length) {
+    return get_name(current_provider().natives.MPI_Type_get_name, datatype, name, length);
+  }
+  static int MPI_Win_get_name(MPI_Win win, char* name, int* length) {
+    return get_name(current_provider().natives.MPI_Win_get_name, win, name, length);
+  }
+
   // Providers take the capacities for the lengths, or reject one that is too large.
   static int MPI_Type_get_contents(MPI_Datatype datatype, int integer_capacity,
                                    int address_capacity, int datatype_capacity, int* integers,
@@ -71,6 +82,14 @@ struct ByHand {
   }
 
  private:
+  static int get_name(auto* function, auto handle, char* name, int* length) {
+    const constants::Handle& null = predefined(handle).front();
+    if (reinterpret_cast<intptr_t>(handle) == null.standard && name && length) {
+      return give_text(null.name, name, length, MPI_MAX_OBJECT_NAME);
+    }
+    return call_native(function, native_handle<Abi>(current_provider(), handle), name, length);
+  }
+
   // In both forms, an array type's integers end in its order. Before that, a distributed one's have
   // its distributions, their arguments and its grid, one for each dimension.
   static void translate_array_constants(int combiner, int* integers, MPI_Count count) {

@@ -1,5 +1,7 @@
-// Requests, with no lock and no allocation.
+// Requests, with no lock, and no allocation for up to 64 in a call.
 #pragma once
+
+#include <tuple>
 
 #include "mpi/scratch.hpp"
 #include "mpi/translation/provider.hpp"
@@ -42,7 +44,7 @@ MPI_Request* native_new_request(const Provider&, MPI_Request* request) {
   return request;
 }
 
-// A call leaves a request as it is, or makes it null.
+// A call may make a request null, and Open MPI starts a busy persistent one under a new handle.
 template <class Abi>
 class RequestInOut {
  public:
@@ -50,8 +52,13 @@ class RequestInOut {
       : request_(request), native_(request ? native_request<Abi>(provider, *request) : 0) {}
   auto* native() { return request_ != nullptr ? &native_ : nullptr; }
   void finish(int) const {
-    if (native_ != native_null_request(current_provider())) return;
-    delete LendingRequest::of(std::exchange(*request_, MPI_REQUEST_NULL));
+    if (request_ == nullptr) return;
+    const auto now = reinterpret_cast<MPI_Request>(uintptr_t{native_});
+    if (native_ == native_null_request(current_provider())) {
+      delete LendingRequest::of(std::exchange(*request_, MPI_REQUEST_NULL));
+    } else if (is_native(*request_) && *request_ != now) {
+      *request_ = now;
+    }
   }
 
  private:
@@ -59,9 +66,8 @@ class RequestInOut {
   typename Abi::Handle native_;
 };
 
-// A native handle is never wider than ours, so a long array is converted where it lies: forwards on
-// the way in, and backwards on the way out. A short one is copied, so that another thread can go on
-// reading it, to complete or cancel a request.
+// Wide handles are converted where they lie. Narrow ones are copied, so that another thread can go
+// on reading the array, to complete or cancel a request.
 template <class Abi>
 class RequestsInOut {
   using Handle = typename Abi::Handle;
@@ -79,9 +85,10 @@ class RequestsInOut {
                                        ShortCopy&& copy = ShortCopy())
       : requests_(requests),
         count_(requests != nullptr ? count : 0),
-        native_(is_narrow && count_ > 0 && count_ <= short_length
-                    ? copy.handles
-                    : reinterpret_cast<Handle*>(requests)) {
+        native_(is_narrow ? copy.handles : reinterpret_cast<Handle*>(requests)) {
+    if (is_narrow && (requests == nullptr || count > short_length)) [[unlikely]] {
+      std::tie(native_, lending_) = long_copy(requests, count);
+    }
     for (ptrdiff_t i = 0; i < count_; ++i) {
       MPI_Request request = requests[i];
       if (is_narrow) native_[i] = reinterpret_cast<uintptr_t>(request);
@@ -115,10 +122,24 @@ class RequestsInOut {
     }
   }
 
+  // The copy is freed with the list of lending requests. With no memory for it, the array is packed
+  // in place: forwards on the way in, and backwards on the way out.
+  [[gnu::noinline]] static std::pair<Handle*, LendingRequest*> long_copy(MPI_Request* requests,
+                                                                         int count) noexcept try {
+    if (requests == nullptr) return {};
+    auto owner = std::make_unique<LendingRequest>();
+    owner->position = LendingRequest::nowhere;
+    auto& words = owner->copies.emplace_front(new uint64_t[count / 2 + 1]);
+    return {reinterpret_cast<Handle*>(words.get()), owner.release()};
+  } catch (const std::bad_alloc&) {
+    return {reinterpret_cast<Handle*>(requests), nullptr};
+  }
+
   [[gnu::noinline]] static void restore_lending(LendingRequest* list, MPI_Request* requests) {
     while (list != nullptr) {
       LendingRequest* lending = std::exchange(list, list->next);
-      if (requests[lending->position] == MPI_REQUEST_NULL) {
+      if (lending->position == LendingRequest::nowhere ||
+          requests[lending->position] == MPI_REQUEST_NULL) {
         delete lending;
       } else {
         requests[lending->position] = lending->handle();
