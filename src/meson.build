@@ -32,7 +32,7 @@ loader_sources = files(
   'loader/finder.cpp',
   'loader/fork_guard.cpp',
   'loader/host.cpp',
-  'loader/install.cpp',
+  'loader/stubs.cpp',
   'loader/ld_cache.cpp',
   'loader/file.cpp',
   'loader/paths.cpp',
@@ -62,7 +62,27 @@ sources = files(
   'nccl/errors.cpp',
 )
 support_sources = {
-  'nccl': files('nccl/emulations.cpp', 'nccl/examiner.cpp'),
+  'nccl': files(
+    'cuda/memory.cpp',
+    'nccl/builtin/call.cpp',
+    'nccl/builtin/collectives.cpp',
+    'nccl/builtin/communicator.cpp',
+    'nccl/builtin/error.cpp',
+    'nccl/builtin/exchange.cpp',
+    'nccl/builtin/identity.cpp',
+    'nccl/builtin/joining.cpp',
+    'nccl/builtin/mpi_meeting.cpp',
+    'nccl/builtin/mpi_transport.cpp',
+    'nccl/builtin/rendezvous.cpp',
+    'nccl/builtin/segment.cpp',
+    'nccl/builtin/shared_meeting.cpp',
+    'nccl/builtin/shared_transport.cpp',
+    'nccl/builtin/staging.cpp',
+    'nccl/builtin/task.cpp',
+    'nccl/builtin/transfer.cpp',
+    'nccl/emulations.cpp',
+    'nccl/examiner.cpp',
+  ),
   'blas': files(
     'blas/adapt.cpp',
     'blas/builtin/builtin.cpp',
@@ -139,6 +159,17 @@ parts = [
     kwargs: part_options + {'dependencies': [internal_dep, spdlog]},
   ),
 ]
+
+fast_options = get_option('optimization') in ['2', 's'] ? ['optimization=3'] : []
+if get_option('nccl')
+  parts += static_library(
+    'nccl_reduction', 'nccl/builtin/reduction.cpp',
+    # Lets the compiler compute both sides of a choice, which vectorising takes.
+    cpp_args: '-fno-trapping-math',
+    override_options: fast_options,
+    kwargs: part_options,
+  )
+endif
 
 if get_option('blas')
   subdir('blas')

@@ -3,7 +3,7 @@ header_folder = get_option('includedir') / 'latebind'
 
 install_headers(
   'blas_table.h', 'latebind.h', 'latebind.hpp', 'linkage.h', 'mpi_table.h', 'mpi_types.h',
-  'nccl_table.h',
+  'nccl_table.h', 'stub.h', 'stub.hpp',
   subdir: 'latebind',
 )
 install_subdir('compat', install_dir: header_folder)

@@ -7,7 +7,6 @@ parts += static_library(
   kwargs: part_options,
 )
 
-fast_options = get_option('optimization') in ['2', 's'] ? ['optimization=3'] : []
 parts += static_library(
   'builtin', 'builtin/gemm.cpp', 'builtin/level_1.cpp', 'builtin/level_2.cpp', 'builtin/level_3.cpp',
   override_options: fast_options,

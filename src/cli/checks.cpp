@@ -30,10 +30,13 @@ CheckResult check_nccl() {
 
   const std::array<float, 4> input{1, 2, 3, 4};
   std::array<float, 4> output{};
-  void* send = nullptr;
-  void* receive = nullptr;
-  if (!cuda::allocate(&send, sizeof(input)) || !cuda::allocate(&receive, sizeof(input)) ||
-      !cuda::copy(send, &input, sizeof(input)) || !cuda::copy(receive, &output, sizeof(input))) {
+  // The built-in and the stub take host memory.
+  const std::string_view provider = latebind_get_report(latebind_nccl())->provider;
+  const bool is_on_host = provider == "builtin" || provider == "stub";
+  void* send = const_cast<float*>(input.data());
+  void* receive = &output;
+  if (!is_on_host && (!cuda::allocate(&send, sizeof(input)) || !cuda::allocate(&receive, sizeof(input)) ||
+      !cuda::copy(send, &input, sizeof(input)) || !cuda::copy(receive, &output, sizeof(input)))) {
     return {false, "the CUDA driver offers no usable GPU"};
   }
   ncclUniqueId id{};
@@ -44,9 +47,9 @@ CheckResult check_nccl() {
   if (fails(nccl.ncclAllReduce(send, receive, input.size(), ncclFloat, ncclSum, comm, nullptr))) {
     return failure("ncclAllReduce");
   }
-  const bool is_right = cuda::copy(&output, receive, sizeof(output)) && output == input;
+  const bool is_right = (is_on_host || cuda::copy(&output, receive, sizeof(output))) && output == input;
   nccl.ncclCommDestroy(comm);
-  return verdict(is_right, "an allreduce on one GPU");
+  return verdict(is_right, is_on_host ? "an allreduce on one rank" : "an allreduce on one GPU");
 }
 
 // Large enough to reach the provider's real kernels and threads; small integers keep it exact.

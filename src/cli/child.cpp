@@ -11,6 +11,9 @@
 #include <system_error>
 #include <thread>
 
+#include <iostream>
+
+#include "loader/paths.hpp"
 #include "loader/text.hpp"
 
 namespace latebind::detail::cli {
@@ -66,6 +69,16 @@ ChildResult run_in_child(const std::function<void()>& work, int timeout_seconds)
 
 void send_to_parent(std::string_view bytes) {
   checked(write(output_file, bytes.data(), bytes.size()), "write");
+}
+
+int become(std::string program, std::span<char*> arguments) {
+  std::vector<char*> all{program.data()};
+  all.insert(all.end(), arguments.begin(), arguments.end());
+  all.push_back(nullptr);
+  execvp(program.c_str(), all.data());
+  const int error = errno;
+  std::cerr << "latebind: cannot run " << printable(program) << ": " << loader::error_text(error) << '\n';
+  return error == ENOENT ? exit_not_found : exit_cannot_run;
 }
 
 }  // namespace latebind::detail::cli

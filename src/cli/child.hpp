@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -18,5 +19,14 @@ struct ChildResult {
 ChildResult run_in_child(const std::function<void()>& work, int timeout_seconds);
 
 void send_to_parent(std::string_view bytes);
+
+// The last two are a shell's.
+inline constexpr int exit_failure = 1;
+inline constexpr int exit_misuse = 2;
+inline constexpr int exit_cannot_run = 126;
+inline constexpr int exit_not_found = 127;
+
+// Replaces this process. Returns an exit status if it cannot.
+int become(std::string program, std::span<char*> arguments);
 
 }  // namespace latebind::detail::cli

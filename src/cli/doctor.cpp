@@ -7,7 +7,7 @@
 
 #include "cli/examination.hpp"
 #include "cli/prefix.hpp"
-#include "loader/install.hpp"
+#include "loader/stubs.hpp"
 #include "loader/process.hpp"
 #include "loader/search.hpp"
 #include "loader/text.hpp"

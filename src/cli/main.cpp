@@ -4,16 +4,18 @@
 
 #include "cli/apis.hpp"
 #include "cli/bench.hpp"
+#include "cli/child.hpp"
 #include "cli/doctor.hpp"
 #include "cli/mpiexec.hpp"
 #include "cli/prefix.hpp"
+#include "cli/stub.hpp"
 #include "config.hpp"
 
 using namespace latebind::detail;
 
 namespace {
 
-constexpr int exit_misuse = 2;
+using cli::exit_misuse;
 
 int run(int argc, char** argv) {
   // Its arguments are another program's, so the parser must not see them.
@@ -61,15 +63,28 @@ int run(int argc, char** argv) {
       ->check(CLI::Range(1, 86400))
       ->capture_default_str();
 
+  std::vector<std::string> stub_names;
+  auto* stub = app.add_subcommand("stub", "Run the command after -- against stub libraries");
+  stub->add_option("stub", stub_names, "The stubs to use; nccl by default")
+      ->transform(CLI::IsMember({"nccl", "blas", "mpi", "cudart"}, CLI::ignore_case));
+  stub->footer(
+      "Examples:\n"
+      "  latebind stub -- ./train\n"
+      "  LATEBIND_STUB_NCCL='fail ncclAllReduce call=3' latebind stub nccl cudart -- ./test");
+
   app.add_subcommand("mpiexec", "Run the chosen MPI's own mpiexec with the arguments that follow");
 
+  const auto is_dashes = [](std::string_view word) { return word == "--"; };
+  char** const dashes = std::find_if(argv, argv + argc, is_dashes);
+  const std::span command(std::min(dashes + 1, argv + argc), argv + argc);
   try {
-    app.parse(argc, argv);
+    app.parse(argc > 1 && argv[1] == stub->get_name() ? static_cast<int>(dashes - argv) : argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : exit_misuse;
   }
   if (*doctor) return cli::run_doctor(options);
   if (*bench) return cli::run_blas_bench(bench_options);
+  if (*stub) return cli::run_with_stubs(stub_names, command);
   if (*prefix) return cli::print_prefix(name);
   std::cerr << app.help();
   return exit_misuse;

@@ -7,7 +7,7 @@ endif
 latebind_command = executable(
   'latebind',
   'apis.cpp', 'bench.cpp', 'checks.cpp', 'child.cpp', 'doctor.cpp', 'examination.cpp', 'main.cpp',
-  'mpiexec.cpp', 'prefix.cpp',
+  'mpiexec.cpp', 'prefix.cpp', 'stub.cpp',
   dependencies: [internal_dep, cli11, json],
   link_with: latebind_static,
   # It does no heavy work, and these headers take minutes to optimise.

@@ -2,14 +2,14 @@
 
 #include <unistd.h>
 #include <algorithm>
-#include <cerrno>
 #include <iostream>
 
+#include "cli/child.hpp"
 #include "cli/doctor.hpp"
 #include "cli/examination.hpp"
 #include "cli/prefix.hpp"
 #include "config.hpp"
-#include "loader/install.hpp"
+#include "loader/stubs.hpp"
 #include "loader/paths.hpp"
 #include "loader/text.hpp"
 
@@ -19,12 +19,6 @@ namespace {
 using loader::file_name;
 using loader::parent_of;
 
-// The last two are a shell's.
-constexpr int exit_failure = 1;
-constexpr int exit_misuse = 2;
-constexpr int exit_cannot_run = 126;
-constexpr int exit_not_found = 127;
-
 int fail(int status, const auto&... parts) {
   std::cerr << "latebind mpiexec: " << concat(parts...) << '\n';
   return status;
@@ -32,16 +26,6 @@ int fail(int status, const auto&... parts) {
 
 bool is_among(std::string_view word, std::string_view list) {
   return std::ranges::count(words(list), word) > 0;
-}
-
-int become(std::string program, std::span<char*> arguments) {
-  std::vector<char*> all{program.data()};
-  all.insert(all.end(), arguments.begin(), arguments.end());
-  all.push_back(nullptr);
-  execvp(program.c_str(), all.data());
-  const int error = errno;
-  return fail(error == ENOENT ? exit_not_found : exit_cannot_run, "cannot run ", printable(program),
-              ": ", loader::error_text(error));
 }
 
 // The library is in <prefix>/lib or lib64, or one folder further down.

@@ -1,5 +1,6 @@
 #include "cuda/driver.hpp"
 
+#include "cuda/table.hpp"
 #include "dispatch/api.hpp"
 #include "loader/shared_object.hpp"
 #include "loader/text.hpp"
@@ -10,15 +11,10 @@ namespace {
 using loader::Rejection;
 using loader::Result;
 
-struct Table {
-#include "latebind/generated/cuda_members.h"
-};
-
 constexpr dispatch::FunctionName function_names[] = {
 #include "latebind/generated/cuda_function_names.inc"
 };
 
-constexpr int success = 0;
 constexpr int error_stub_library = 34;
 constexpr int error_not_found = 500;
 
@@ -88,6 +84,8 @@ bool ensure_context(const Table& cuda) {
 }
 
 }  // namespace
+
+const Table& driver_table() { return driver().table; }
 
 loader::Objection check_driver_is_present() {
   const loader::Report& report = driver().report();

@@ -63,6 +63,14 @@ class TableBinding : public Binding {
     return serves(position_of(member));
   }
 
+  // Serves the members that are not null in `functions`.
+  void serve_all(const Table& functions) {
+    const std::span all(reinterpret_cast<const Entry*>(&functions), sizeof(Table) / sizeof(Entry));
+    for (size_t index = 0; index < all.size(); ++index) {
+      if (all[index] != nullptr) serve(index, all[index]);
+    }
+  }
+
   Table table;
 
  private:

@@ -6,6 +6,7 @@
 #include "dispatch/failure.hpp"
 #include "loader/paths.hpp"
 #include "loader/selection.hpp"
+#include "loader/stubs.hpp"
 #include "loader/text.hpp"
 
 using namespace latebind::detail;
@@ -113,6 +114,24 @@ latebind_error latebind_set_log_callback(latebind_log_callback callback, void* c
 latebind_error latebind_set_failure_handler(latebind_failure_handler handler, void* context) {
   return guarded([&] {
     dispatch::set_failure_handler(handler, context);
+    return LATEBIND_OK;
+  });
+}
+
+latebind_error latebind_set_stub_folder(const char* folder) {
+  return guarded([&] {
+    if (folder == nullptr || *folder == '\0') return bad_argument("the folder's name is empty");
+    loader::set_stub_folder(loader::absolute_path(folder));
+    return LATEBIND_OK;
+  });
+}
+
+latebind_error latebind_get_stub(const char* name, const latebind_stub** stub) {
+  return guarded([&] {
+    if (name == nullptr || stub == nullptr) return bad_argument("an argument is null");
+    auto opened = loader::open_stub(lowercase(trim(name)));
+    if (!opened) return dispatch::error(LATEBIND_ERROR_UNAVAILABLE, printable(opened.rejection().reason));
+    *stub = *opened;
     return LATEBIND_OK;
   });
 }

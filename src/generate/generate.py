@@ -14,7 +14,7 @@ def main(api: str, *outputs: str) -> None:
     root = Path(__file__).resolve().parents[2]
     interface: Interface = importlib.import_module(api).describe(root)
     files = interface.files()
-    notice = f"/* Generated from latebind's src/{api}/. Do not edit. */"
+    notice = f"/* Generated from latebind's description of {api}. Do not edit. */"
     for output in map(Path, outputs):
         output.write_text("\n".join([notice, *files[output.name], ""]), encoding="utf-8")
 

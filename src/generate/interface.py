@@ -34,6 +34,7 @@ class Interface:
             f"{self.name}_entry_points.cpp": list(entry_points(self)),
             f"{self.name}_forwarders.cpp": list(forwarders(self, apart=False)),
             f"{self.name}_other_forwarders.cpp": list(forwarders(self, apart=True)),
+            f"{self.name}_exports.cpp": list(stub_exports(self)),
             **self.extras,
         }
 
@@ -79,4 +80,23 @@ def forwarders(interface: Interface, *, apart: bool) -> Iterator[str]:
             yield f"LATEBIND_PUBLIC {function.declare(f'latebind_{name}')};"
             call = f"latebind_{name}({function.arguments})"
             yield f"__attribute__((weak)) {function.declare(name)} {{ {guard}return {call}; }}"
+    yield "}"
+
+
+def stub_exports(interface: Interface) -> Iterator[str]:
+    """The vendor's names, in a stub. Each passes its call to `intercept` in stubs/intercept.hpp."""
+    yield f'#include "{interface.name}_stub.hpp"'
+    yield "using namespace latebind::detail::stubs;"
+    yield 'extern "C" {'
+    exported = '__attribute__((visibility("default")))'
+    for index, function in enumerate(interface.functions):
+        name, *aliases = interface.names_of(function)
+        names = "\\0".join(each.name for each in function.parameters)
+        inputs = filter(None, (f'"{names}"', f"&Stub::Table::{name}", function.arguments))
+        call = f"intercept<Stub, {index}>({', '.join(inputs)})"
+        yield f'{exported} {function.declare(f"stub_{name}")} __asm__("{name}");'
+        yield f"{function.declare(f'stub_{name}')} {{ return {call}; }}"
+        for alias in aliases:
+            label = f'__asm__("{alias}") __attribute__((alias("{name}")))'
+            yield f"{exported} {function.declare(f'stub_{alias}')} {label};"
     yield "}"

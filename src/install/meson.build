@@ -11,7 +11,6 @@ configure_file(
   configuration: {'version': meson.project_version(), 'libdir_to_includedir': libdir_to_includedir},
   install_dir: pkgconfig_folder,
 )
-install_emptydir(get_option('libdir') / 'latebind/stubs')
 
 drop_in_dep = {}
 foreach api : apis

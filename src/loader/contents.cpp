@@ -8,6 +8,7 @@
 #include "loader/elf_header.hpp"
 #include "loader/limits.hpp"
 #include "loader/paths.hpp"
+#include "loader/stubs.hpp"
 #include "loader/text.hpp"
 
 namespace latebind::detail::loader {
@@ -126,6 +127,10 @@ bool Contents::defines(std::string_view symbol) const {
   const std::string name(symbol);
   return std::ranges::any_of(files_, [&](auto& file) { return file.image.defines(symbol); }) ||
          std::ranges::any_of(loaded_, [&](auto& object) { return object.symbol(name.c_str()); });
+}
+
+bool Contents::is_stub() const {
+  return !files_.empty() && files_.front().image.defines(stub_marker);
 }
 
 bool Contents::needs(std::string_view start) const {

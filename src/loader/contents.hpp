@@ -29,6 +29,9 @@ class Contents {
 
   [[nodiscard]] bool defines(std::string_view symbol) const;
 
+  // Whether the file itself is one of our stubs.
+  [[nodiscard]] bool is_stub() const;
+
   // Whether the file itself links a library whose name starts so.
   [[nodiscard]] bool needs(std::string_view start) const;
 

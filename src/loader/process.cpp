@@ -111,6 +111,16 @@ std::vector<LoadedObject> loaded_objects() {
   return objects;
 }
 
+uint64_t count_loads() {
+  uint64_t loads = 0;
+  const auto read_first = [](dl_phdr_info* info, size_t, void* result) {
+    *static_cast<uint64_t*>(result) = info->dlpi_adds;
+    return 1;
+  };
+  dl_iterate_phdr(read_first, &loads);
+  return loads;
+}
+
 std::vector<std::string> run_path_folders(std::string_view list, const std::string& path) {
   std::vector<std::string> folders;
   for (const auto entry : split(list, ':')) {

@@ -33,6 +33,9 @@ struct LoadedObject {
 // A copy of the dynamic linker's list, the program first.
 std::vector<LoadedObject> loaded_objects();
 
+// Grows with each library that the process loads.
+uint64_t count_loads();
+
 // The absolute folders in an RPATH or RUNPATH of the object at `path`.
 std::vector<std::string> run_path_folders(std::string_view list, const std::string& path);
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "loader/fork_guard.hpp"
-#include "loader/install.hpp"
+#include "loader/stubs.hpp"
 #include "loader/log.hpp"
 #include "loader/paths.hpp"
 #include "loader/text.hpp"

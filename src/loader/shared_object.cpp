@@ -94,6 +94,14 @@ std::string SharedObject::origin() const {
   return dlinfo(handle_, RTLD_DI_ORIGIN, folder.data()) == 0 ? folder.data() : "";
 }
 
+bool SharedObject::holds(const void* symbol) const {
+  Dl_info info{};
+  void* owner = nullptr;
+  void* own = nullptr;
+  return dladdr1(symbol, &info, &owner, RTLD_DL_LINKMAP) != 0 &&
+         dlinfo(handle_, RTLD_DI_LINKMAP, &own) == 0 && owner == own;
+}
+
 void* SharedObject::global_symbol(const char* name) {
   return forgetting_failure(dlsym(RTLD_DEFAULT, name));
 }

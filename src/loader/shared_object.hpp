@@ -33,6 +33,9 @@ class SharedObject {
     return reinterpret_cast<Function*>(symbol(name));
   }
 
+  // Whether a symbol is its own, and not that of a dependency.
+  [[nodiscard]] bool holds(const void* symbol) const;
+
   // In the program and the libraries that it has made global; null if absent.
   static void* global_symbol(const char* name);
 

@@ -4,6 +4,7 @@
 
 #include "loader/contents.hpp"
 #include "loader/paths.hpp"
+#include "loader/stubs.hpp"
 #include "loader/text.hpp"
 
 namespace latebind::detail::loader {
@@ -60,6 +61,8 @@ Objection check_missing(const Names& names, const auto& is_present, std::string_
 
 // By what it exports; a distribution gives one soname to many providers.
 const Provider& identify(const Contents& contents, const Catalog& catalog) {
+  static constexpr Provider stub{.name = "stub", .sonames = ""};
+  if (contents.is_stub()) return stub;
   const Provider* unmarked = nullptr;
   for (const Provider& provider : catalog.providers) {
     const auto markers = words(provider.markers);
@@ -97,6 +100,15 @@ Checked<const Provider*> screen(const Contents& contents, const Demands& demands
 
 Probed probe(const SharedObject& object, const Contents& contents, const Provider& provider,
              const Demands& demands) {
+  const latebind_stub* stub = contents.is_stub() ? control_of(object) : nullptr;
+  if (const char* complaint = stub != nullptr ? stub->complaint() : nullptr) {
+    return Rejection{Result::bad_selection, complaint, "correct that setting"};
+  }
+  // A stub's rules and record are about the program's calls.
+  if (stub != nullptr) stub->set_probing(1);
+  const std::shared_ptr<void> at_the_end(nullptr, [&](void*) {
+    if (stub != nullptr) stub->set_probing(0);
+  });
   auto probed = demands.catalog.examiner->probe(object, contents, provider);
   if (!probed) return probed;
   if (auto objection = check_requirements(**probed, demands.settings)) return *objection;
@@ -137,7 +149,8 @@ Checked<Loaded> load(const Candidate& candidate, const Demands& demands, Host& h
   auto accepted = probe(*object, *contents, **provider, demands);
   if (probing.is_reentered()) return leads_back();
   if (!accepted) return accepted.rejection();
-  warn_of_rival(*object, demands.catalog, **accepted);
+  // A stub never calls its own exports.
+  if (!contents->is_stub()) warn_of_rival(*object, demands.catalog, **accepted);
   return Loaded{std::move(*object), *provider, std::move(*accepted)};
 }
 

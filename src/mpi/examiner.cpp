@@ -35,7 +35,7 @@ std::unique_ptr<Binding> bind(const loader::SharedObject& object, Abi abi, int m
 loader::Probed probe(const loader::SharedObject& object, const Contents& contents,
                      const loader::Provider& identity) {
   // The library's calls of its own functions would reach the other's.
-  if (object.bound_symbol("PMPI_Init") != object.symbol("PMPI_Init")) {
+  if (!contents.is_stub() && object.bound_symbol("PMPI_Init") != object.symbol("PMPI_Init")) {
     return Rejection{Result::wrong_abi, "the program is linked to another MPI",
                      "use that one: leave LATEBIND_MPI unset, and start it with that MPI's mpirun"};
   }
@@ -61,11 +61,7 @@ loader::Probed make_builtin() {
     return *mismatch;
   }
   auto binding = std::make_unique<Binding>();
-  const Table table = builtin::make_table();
-  for (size_t index = 0; index < std::size(function_names); ++index) {
-    const auto function = reinterpret_cast<const dispatch::Entry*>(&table)[index];
-    if (function != nullptr) binding->serve(index, function);
-  }
+  binding->serve_all(builtin::make_table());
   binding->version = config::version;
   binding->details = {{"ranks", "1"}};
   binding->complete();

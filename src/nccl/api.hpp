@@ -12,6 +12,10 @@ inline constexpr dispatch::FunctionName function_names[] = {
 #include "latebind/generated/nccl_function_names.inc"
 };
 
+inline constexpr char first_versions[][8] = {
+#include "latebind/generated/nccl_first_versions.inc"
+};
+
 class Binding : public dispatch::TableBinding<Table> {
  public:
   Binding();

@@ -1,10 +1,10 @@
 #include "nccl/emulations.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 
 #include "cuda/driver.hpp"
+#include "nccl/datatypes.hpp"
 #include "nccl/errors.hpp"
 
 namespace latebind::detail::nccl {
@@ -19,7 +19,7 @@ class Exchange {
       : count_(count), datatype_(datatype), comm_(comm), stream_(stream) {
     result_ = nccl_.ncclCommCount(comm, &size);
     if (result_ == ncclSuccess) result_ = nccl_.ncclCommUserRank(comm, &rank);
-    require(static_cast<size_t>(datatype) < element_sizes.size());
+    require(is_datatype(datatype));
   }
 
   void require(bool condition) {
@@ -51,14 +51,11 @@ class Exchange {
   int rank = 0;
 
  private:
-  static constexpr std::array<size_t, ncclNumTypes> element_sizes = {1, 1, 4, 4, 8, 8,
-                                                                     2, 4, 8, 2, 1, 1};
-
   [[nodiscard]] bool is_going_well() const {
     return result_ == ncclSuccess || result_ == ncclInProgress;
   }
   [[nodiscard]] size_t offset_of(int block) const {
-    return block * count_ * element_sizes[datatype_];
+    return block * count_ * size_of(datatype_);
   }
 
   const Table& nccl_ = current().table;

@@ -7,10 +7,6 @@
 namespace latebind::detail::nccl {
 namespace {
 
-constexpr char first_versions[][8] = {
-#include "latebind/generated/nccl_first_versions.inc"
-};
-
 // The error being explained may be a later one of the provider's, so the text claims no more.
 constexpr std::string_view preface = "invalid usage. The last call that latebind refused: ";
 
@@ -32,6 +28,8 @@ const char* refusal_if_latest() {
   return native_error_at_refusal == fingerprint(native_error(current())) ? refusal : nullptr;
 }
 
+}  // namespace
+
 const char* plain_text(ncclResult_t result) {
   static constexpr std::array<const char*, ncclNumResults> texts = {
       "no error",         "CUDA error",    "system error", "internal error",
@@ -39,8 +37,6 @@ const char* plain_text(ncclResult_t result) {
       "timed out"};
   return static_cast<size_t>(result) < texts.size() ? texts[result] : "unknown result code";
 }
-
-}  // namespace
 
 ncclResult_t refuse(size_t index, Level level) noexcept {
   const bool is_missing = api.report().status == LATEBIND_UNAVAILABLE;

@@ -10,6 +10,7 @@ namespace latebind::detail::nccl {
 // Records why, for last_error, and returns the code for it.
 ncclResult_t refuse(size_t index, Level level = Level::info) noexcept;
 
+const char* plain_text(ncclResult_t result);
 const char* error_string(ncclResult_t result);
 const char* last_error(ncclComm_t comm);
 

@@ -3,6 +3,7 @@
 #include "loader/contents.hpp"
 #include "loader/text.hpp"
 #include "nccl/banner.hpp"
+#include "nccl/builtin/builtin.hpp"
 #include "nccl/emulations.hpp"
 #include "nccl/errors.hpp"
 
@@ -14,8 +15,8 @@ using loader::Contents;
 // The first release with send and receive, on which the emulations rest.
 constexpr std::string_view oldest_supported = "2.7";
 
-// AMD's RCCL has the same functions. It is taken only by name, and needs no CUDA driver.
-bool uses_cuda(const Contents& contents) { return !contents.soname().starts_with("librccl"); }
+// AMD's RCCL has the same functions. It is taken only by name, and like our stub needs no CUDA driver.
+bool uses_cuda(const Contents& contents) { return !contents.is_stub() && !contents.soname().starts_with("librccl"); }
 
 loader::Objection screen(const Contents& contents, const loader::Provider&,
                          const loader::Settings& settings) {
@@ -34,6 +35,14 @@ std::string version_of(int code) {
   return concat(code / major_unit, ".", code % major_unit / 100, ".", code % 100);
 }
 
+void explain_refusals(Binding& binding) {
+  Table& table = binding.table;
+  if (binding.serves(table.ncclGetErrorString)) binding.native_error_string = table.ncclGetErrorString;
+  if (binding.serves(table.ncclGetLastError)) binding.native_last_error = table.ncclGetLastError;
+  binding.serve(table.ncclGetErrorString, error_string);
+  binding.serve(table.ncclGetLastError, last_error);
+}
+
 loader::Probed probe(const loader::SharedObject& object, const Contents& contents,
                      const loader::Provider&) {
   auto binding = std::make_unique<Binding>();
@@ -50,17 +59,20 @@ loader::Probed probe(const loader::SharedObject& object, const Contents& content
   if (uses_cuda(contents)) binding->unusable = cuda::check_driver_is_present();
 
   add_emulations(*binding, uses_cuda(contents));
-  if (binding->serves(table.ncclGetErrorString)) {
-    binding->native_error_string = table.ncclGetErrorString;
-  }
-  if (binding->serves(table.ncclGetLastError)) binding->native_last_error = table.ncclGetLastError;
-  binding->serve(table.ncclGetErrorString, error_string);
-  binding->serve(table.ncclGetLastError, last_error);
+  explain_refusals(*binding);
+  return {std::move(binding)};
+}
+
+loader::Probed make_builtin() {
+  auto binding = std::make_unique<Binding>();
+  binding->serve_all(builtin::make_table());
+  binding->version = version_of(NCCL_VERSION_CODE);
+  explain_refusals(*binding);
   return {std::move(binding)};
 }
 
 }  // namespace
 
-constinit const loader::Examiner examiner{.screen = screen, .probe = probe};
+constinit const loader::Examiner examiner{.screen = screen, .probe = probe, .builtin = make_builtin};
 
 }  // namespace latebind::detail::nccl

@@ -2,7 +2,7 @@
 
 source_root = meson.project_source_root()
 generator_modules = []
-foreach module : ['blas', 'cuda', 'description', 'interface', 'mpi', 'mpi_constants', 'mpi_forms', 'nccl']
+foreach module : ['blas', 'cuda', 'cudart', 'description', 'interface', 'mpi', 'mpi_constants', 'mpi_forms', 'nccl']
   generator_modules += files(source_root / 'src/generate' / module + '.py')
 endforeach
 generate = [python, '-B', files(source_root / 'src/generate/generate.py')]
@@ -20,9 +20,11 @@ other_inputs = {'mpi': files(source_root / 'src/mpi/constants.txt', '../mpi_type
 generated_headers = []
 entry_point_sources = []
 forwarder_sources = {}
+generator_inputs = {}
 foreach api, suffixes : includes
   inputs = generator_modules + files(source_root / 'src' / api / 'functions.txt')
   inputs += other_inputs.get(api, [])
+  generator_inputs += {api: inputs}
 
   outputs = []
   destinations = []

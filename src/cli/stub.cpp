@@ -1,0 +1,61 @@
+#include "cli/stub.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <iostream>
+
+#include "cli/apis.hpp"
+#include "cli/child.hpp"
+#include "cli/prefix.hpp"
+#include "loader/paths.hpp"
+#include "loader/process.hpp"
+#include "loader/stubs.hpp"
+#include "loader/text.hpp"
+
+namespace latebind::detail::cli {
+namespace {
+
+int refuse(int status, std::string_view reason) {
+  std::cerr << "latebind stub: " << printable(reason) << '\n';
+  return status;
+}
+
+void put_first(const char* variable, const std::string& item) {
+  const std::string old = loader::environment(variable);
+  setenv(variable, (old.empty() ? item : concat(item, ":", old)).c_str(), 1);
+}
+
+// A preloaded library outranks an RPATH. LD_PRELOAD cannot hold a space, so it gets a bare name, and
+// LD_LIBRARY_PATH a folder that offers nothing else.
+void use_stub(const std::string& name, const std::string& folder, const char* soname) {
+  const std::string file = concat("liblatebind-stub-", name, ".so");
+  put_first("LD_LIBRARY_PATH", loader::join_path(folder, name));
+  put_first("LD_PRELOAD", file);
+  // latebind then finds it already loaded.
+  if (std::ranges::count(api_names(), name) > 0) {
+    setenv(apis_named({name}).front().api->catalog().variable, soname, 1);
+  }
+}
+
+}  // namespace
+
+int run_with_stubs(std::vector<std::string> names, std::span<char*> command) {
+  if (command.empty()) return refuse(exit_misuse, "give a command after --");
+  if (names.empty()) names = {"nccl"};
+  const std::string folder = prefix_of("stubs");
+  if (folder.find_first_of(":;") != std::string::npos) {
+    return refuse(exit_failure, concat("LD_LIBRARY_PATH cannot name ", folder));
+  }
+  loader::set_stub_folder(folder);
+  for (const std::string& name : names) {
+    auto stub = loader::open_stub(name);
+    if (!stub) return refuse(exit_failure, stub.rejection().reason);
+    if (const char* complaint = (*stub)->complaint()) return refuse(exit_misuse, complaint);
+    use_stub(name, folder, (*stub)->soname);
+  }
+  // ASan otherwise refuses to start behind a preloaded library.
+  put_first("ASAN_OPTIONS", "verify_asan_link_order=0");
+  return become(command[0], command.subspan(1));
+}
+
+}  // namespace latebind::detail::cli

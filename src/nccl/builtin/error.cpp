@@ -1,0 +1,81 @@
+#include "nccl/builtin/error.hpp"
+
+#include <array>
+#include <mutex>
+
+#include "loader/log.hpp"
+#include "nccl/builtin/builtin.hpp"
+#include "nccl/builtin/task.hpp"
+#include "nccl/errors.hpp"
+
+namespace latebind::detail::nccl::builtin {
+namespace {
+
+struct Kept {
+  ncclResult_t code;
+  std::array<char, 1024> text;
+};
+
+// A watchdog thread asks for the process's latest error, and a rank that is a thread for its own.
+constinit std::mutex mutex;
+constinit Kept latest{};
+constinit thread_local Kept own{};
+constinit thread_local Kept borrowed{};
+
+const Kept& last() {
+  if (own.code != ncclSuccess) return own;
+  const std::scoped_lock lock(mutex);
+  return borrowed = latest;
+}
+
+const char* last_text(ncclComm_t) { return last().text.data(); }
+
+// Many frameworks print this string and nothing else.
+const char* text_of(ncclResult_t result) {
+  const Kept& kept = last();
+  return result != ncclSuccess && result == kept.code ? kept.text.data() : plain_text(result);
+}
+
+}  // namespace
+
+Error current_error() {
+  try {
+    throw;
+  } catch (const Error& error) {
+    return error;
+  } catch (const std::exception& error) {
+    return {ncclSystemError, error.what()};
+  }
+}
+
+ncclResult_t remember(const Error& error) noexcept {
+  const Kept before = own;
+  own.code = error.code;
+  const size_t length = copy_text(plain_text(error.code), own.text.data(), own.text.size());
+  copy_text(": ", &own.text[length], 3);
+  copy_text(error.text, &own.text[length + 2], own.text.size() - length - 2);
+  {
+    const std::scoped_lock lock(mutex);
+    latest = own;
+  }
+  // A broken communicator gives its error again and again.
+  if (std::string_view(before.text.data()) != own.text.data()) log(Level::warn, own.text.data());
+  return error.code;
+}
+
+ncclResult_t fail_call() noexcept {
+  try {
+    const Error error = current_error();
+    fail_open_group(error);
+    return remember(error);
+  } catch (const std::bad_alloc&) {
+    return remember({ncclSystemError, "out of memory"});
+  }
+}
+
+void add_errors(Table& table) {
+  table.ncclGetLastError = last_text;
+  table.ncclGetErrorString = text_of;
+}
+
+}  // namespace latebind::detail::nccl::builtin

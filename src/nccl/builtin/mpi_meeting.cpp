@@ -1,0 +1,173 @@
+// Over MPI, each rank reports to the process that made the id, which answers with the roll.
+#include <algorithm>
+#include <list>
+
+#include "latebind/latebind.h"
+#include "nccl/builtin/mpi_calls.hpp"
+
+namespace latebind::detail::nccl::builtin {
+namespace {
+
+constexpr int nobody = Identity::no_process;
+
+std::vector<int> distinct(std::vector<int> numbers) {
+  std::ranges::sort(numbers);
+  numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
+  return numbers;
+}
+
+// These few messages must go through MPI_COMM_WORLD, since nobody yet knows who else takes part.
+class MpiMeeting final : public Meeting {
+ public:
+  MpiMeeting(const Identity& identity, int size)
+      : host_(static_cast<int>(identity.host_process)),
+        is_host_(world_rank() == host_),
+        report_tag_(16384 + static_cast<int>(identity.token % 8192) * 2),
+        roll_(size, nobody) {}
+
+  void enter(int rank, int size) override {
+    if (posted_ == nullptr) throw rank_taken(rank);
+    post({rank, size}, host_, report_tag_);
+  }
+
+  bool poll() override {
+    if (is_host_ && !wire_) take_reports();
+    int sender = 0;
+    if (!wire_) {
+      const auto answer = receive(host_, answer_tag(), sender);
+      if (answer) read_answer(*answer);
+    }
+    return wire_ != nullptr;
+  }
+
+  [[nodiscard]] std::vector<int> missing_ranks() const override {
+    std::vector<int> missing;
+    for (int rank = 0; is_host_ && rank < std::ssize(roll_); ++rank) {
+      if (roll_[rank] == nobody) missing.push_back(rank);
+    }
+    return missing;
+  }
+
+  std::unique_ptr<Transport> connect(int rank) override { return connect_through(wire_, seats_, rank); }
+
+ private:
+  using Numbers = std::vector<int>;
+  using Posted = std::list<std::pair<MPI_Request, Numbers>>;
+
+  [[nodiscard]] int answer_tag() const { return report_tag_ + 1; }
+
+  void post(Numbers numbers, int process, int tag) {
+    auto& [request, kept] = posted_->emplace_back(MPI_REQUEST_NULL, std::move(numbers));
+    call_mpi(MPI_Isend, kept.data(), static_cast<int>(kept.size()), MPI_INT, process, tag,
+             MPI_COMM_WORLD, &request);
+  }
+
+  static std::optional<Numbers> receive(int process, int tag, int& sender) {
+    int count = 0;
+    MPI_Message message = MPI_MESSAGE_NULL;
+    MPI_Status status{};
+    call_mpi(MPI_Improbe, process, tag, MPI_COMM_WORLD, &count, &message, &status);
+    if (count == 0) return std::nullopt;
+    call_mpi(MPI_Get_count, &status, MPI_INT, &count);
+    Numbers numbers(count);
+    call_mpi(MPI_Mrecv, numbers.data(), count, MPI_INT, &message, MPI_STATUS_IGNORE);
+    sender = status.MPI_SOURCE;
+    return numbers;
+  }
+
+  // The answer is the roll, or `nobody` with the report that does not fit and the host's size.
+  void take_reports() {
+    int sender = 0;
+    while (answer_.empty()) {
+      const auto report = receive(MPI_ANY_SOURCE, report_tag_, sender);
+      if (!report) return;
+      const int rank = report->at(0);
+      const int size = static_cast<int>(roll_.size());
+      reporters_.push_back(sender);
+      if (report->at(1) != size || roll_.at(rank) != nobody) {
+        answer_ = {nobody, rank, report->at(1), size};
+        reporters_.push_back(host_);
+      } else {
+        roll_[rank] = sender;
+        if (std::ssize(reporters_) == size) answer_ = roll_;
+      }
+    }
+    for (const int process : distinct(std::exchange(reporters_, {}))) {
+      post(answer_, process, answer_tag());
+    }
+  }
+
+  void read_answer(const Numbers& answer) {
+    for (auto& posted : *posted_) call_mpi(MPI_Wait, &posted.first, MPI_STATUS_IGNORE);
+    delete std::exchange(posted_, nullptr);
+    if (answer.at(0) == nobody) {
+      throw answer.at(2) == answer.at(3) ? rank_taken(answer[1])
+                                         : disagreement_on_size(answer[1], answer[2], answer[3]);
+    }
+    auto wire = std::make_shared<Wire>();
+    const Numbers members = distinct(answer);
+    Numbers counts(members.size());
+    for (const int process : answer) {
+      const int address = std::ranges::lower_bound(members, process) - members.begin();
+      const int place = counts[address]++;
+      require(place < Wire::max_ranks_in_a_process, ncclInvalidUsage, "over MPI, a process can hold ",
+              Wire::max_ranks_in_a_process, " ranks of a communicator");
+      seats_.push_back({process, address, place, place});
+    }
+    MPI_Group world = MPI_GROUP_NULL;
+    MPI_Group group = MPI_GROUP_NULL;
+    call_mpi(MPI_Comm_group, MPI_COMM_WORLD, &world);
+    call_mpi(MPI_Group_incl, world, static_cast<int>(members.size()), members.data(), &group);
+    call_mpi(MPI_Comm_create_group, MPI_COMM_WORLD, group, report_tag_, &wire->comm);
+    for (MPI_Group* each : {&world, &group}) call_mpi(MPI_Group_free, each);
+    call_mpi(MPI_Comm_set_errhandler, wire->comm, MPI_ERRORS_RETURN);
+    wire_ = std::move(wire);
+  }
+
+  int host_;
+  bool is_host_;
+  int report_tag_;
+  Numbers roll_, reporters_, answer_;
+  // A send cannot be taken back, so if the meeting fails these stay for good.
+  Posted* posted_ = new Posted;
+  std::shared_ptr<Wire> wire_;
+  std::vector<Seat> seats_;
+};
+
+}  // namespace
+
+constinit std::mutex mpi_mutex;
+
+bool is_mpi_running() {
+  int has_started = 0;
+  int has_ended = 0;
+  return latebind_available(latebind_mpi()) != 0 && MPI_Initialized(&has_started) == MPI_SUCCESS &&
+         MPI_Finalized(&has_ended) == MPI_SUCCESS && has_started != 0 && has_ended == 0;
+}
+
+int world_rank() {
+  require(is_mpi_running(), ncclInvalidUsage,
+          "this NCCL is to run over MPI, so the program must call MPI_Init first. ",
+          latebind_get_report(latebind_mpi())->summary);
+  int level = 0;
+  int is_main = 0;
+  int rank = 0;
+  call_mpi(MPI_Query_thread, &level);
+  call_mpi(MPI_Is_thread_main, &is_main);
+  require(is_main != 0 || level >= MPI_THREAD_SERIALIZED, ncclInvalidUsage,
+          "this NCCL runs over MPI, so a thread other than the main one needs "
+          "MPI_THREAD_SERIALIZED");
+  call_mpi(MPI_Comm_rank, MPI_COMM_WORLD, &rank);
+  return rank;
+}
+
+Wire::~Wire() {
+  const std::scoped_lock lock(mpi_mutex);
+  if (comm != MPI_COMM_NULL && is_mpi_running()) MPI_Comm_free(&comm);
+}
+
+std::unique_ptr<Meeting> meet_over_mpi(const Identity& identity, int size) {
+  return std::make_unique<MpiMeeting>(identity, size);
+}
+
+}  // namespace latebind::detail::nccl::builtin

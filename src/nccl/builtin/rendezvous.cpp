@@ -1,0 +1,86 @@
+#include "nccl/builtin/rendezvous.hpp"
+
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+#include <cstring>
+
+#include "nccl/builtin/error.hpp"
+
+namespace latebind::detail::nccl::builtin {
+namespace {
+
+// One byte, with a file descriptor beside it.
+struct Envelope {
+  char byte = 0;
+  iovec data{&byte, 1};
+  alignas(cmsghdr) char control[CMSG_SPACE(sizeof(int))]{};
+  msghdr message{nullptr, 0, &data, 1, control, sizeof(control), 0};
+};
+
+bool is_same_user(int socket) {
+  ucred peer{};
+  socklen_t size = sizeof(peer);
+  return getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid();
+}
+
+Descriptor receive_file(int socket) {
+  require(is_same_user(socket), ncclInvalidUsage, "the communicator belongs to another user");
+  Envelope envelope;
+  const ssize_t received = recvmsg(socket, &envelope.message, MSG_CMSG_CLOEXEC);
+  if (received < 0 && errno == EAGAIN) return Descriptor();
+  require(received > 0, ncclRemoteError, "the first rank to join has died or given up");
+  const cmsghdr* header = CMSG_FIRSTHDR(&envelope.message);
+  require(header != nullptr && header->cmsg_len == CMSG_LEN(sizeof(int)), ncclSystemError,
+          "the process has no file descriptor left");
+  int file = -1;
+  std::memcpy(&file, CMSG_DATA(header), sizeof(file));
+  return Descriptor(file);
+}
+
+}  // namespace
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) close(number_);
+}
+
+Descriptor Rendezvous::seek() {
+  if (socket_) return receive_file(*socket_);
+
+  sockaddr_un address{AF_UNIX, {}};
+  const size_t length = name_.copy(address.sun_path + 1, sizeof(address.sun_path) - 1);
+  const auto size = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + length);
+  const auto* place = reinterpret_cast<const sockaddr*>(&address);
+  Descriptor attempt(
+      checked(socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), "socket"));
+  is_host_ = bind(*attempt, place, size) == 0;
+  if (!is_host_) {
+    if (errno != EADDRINUSE) checked(-1, "bind");
+    // The host may not be listening yet.
+    if (connect(*attempt, place, size) == 0) socket_ = std::move(attempt);
+    return Descriptor();
+  }
+  checked(listen(*attempt, SOMAXCONN), "listen");
+  socket_ = std::move(attempt);
+  Descriptor file(checked(memfd_create("latebind-nccl", MFD_CLOEXEC), "memfd_create"));
+  checked(fchmod(*file, S_IRUSR | S_IWUSR), "fchmod");
+  return file;
+}
+
+void Rendezvous::serve_guests(int file) {
+  if (!is_host_) return;
+  while (const Descriptor guest{accept4(*socket_, nullptr, nullptr, SOCK_CLOEXEC)}) {
+    Envelope envelope;
+    cmsghdr* header = CMSG_FIRSTHDR(&envelope.message);
+    header->cmsg_len = CMSG_LEN(sizeof(file));
+    header->cmsg_level = SOL_SOCKET;
+    header->cmsg_type = SCM_RIGHTS;
+    std::memcpy(CMSG_DATA(header), &file, sizeof(file));
+    if (is_same_user(*guest)) sendmsg(*guest, &envelope.message, MSG_NOSIGNAL | MSG_DONTWAIT);
+  }
+  if (errno == EMFILE || errno == ENFILE) checked(-1, "accept");
+}
+
+}  // namespace latebind::detail::nccl::builtin

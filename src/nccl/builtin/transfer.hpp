@@ -1,0 +1,39 @@
+// A collective, a send or a receive: its turn, its buffers and its exchanges.
+#pragma once
+
+#include "nccl/builtin/exchange.hpp"
+#include "nccl/builtin/staging.hpp"
+#include "nccl/builtin/task.hpp"
+
+namespace latebind::detail::nccl::builtin {
+
+class Transfer final : public Task {
+ public:
+  // Checks the buffers that this rank uses.
+  Transfer(Comm comm, const Call& call, const void* send, void* receive, cudaStream_t stream,
+           std::optional<Communicator::Scalar> scalar = std::nullopt);
+  ~Transfer() override;
+
+  Progress advance() override;
+  void check(Clock::time_point stalled_since, bool may_show_wait) override;
+  [[nodiscard]] Transport* alarm() const override { return comm->transport.get(); }
+
+ private:
+  [[nodiscard]] std::atomic<const Task*>& turn() const;
+  [[nodiscard]] size_t bytes() const { return call_.count * size_of(call_.datatype); }
+  [[nodiscard]] size_t blocks_sent() const;
+  [[nodiscard]] size_t blocks_received() const;
+  [[nodiscard]] bool is_in_two_passes() const;
+  [[nodiscard]] Blocks shares_of(char* buffer) const;
+  void start();
+  void premultiply();
+
+  Call call_;
+  cudaStream_t stream_;
+  std::optional<Communicator::Scalar> scalar_;
+  Staged send_, receive_;
+  std::optional<Exchange> exchange_;
+  bool has_second_pass_ = false;
+};
+
+}  // namespace latebind::detail::nccl::builtin

@@ -1,0 +1,38 @@
+#include "blas_stub.hpp"
+
+#include "loader/shared_object.hpp"
+
+namespace latebind::detail::stubs {
+namespace {
+
+constexpr NamedResult results[] = {{"error", 1}};
+
+}  // namespace
+
+constinit const Library library{.name = "blas",
+                                .soname = "libblas.so.3",
+                                .variable = "LATEBIND_STUB_BLAS",
+                                .functions = blas::function_names,
+                                .results = results,
+                                .unsupported = 1,
+                                .offers = [](size_t, std::string_view) { return true; }};
+
+const Stub::Table& Stub::table() {
+  static const auto& bound = static_cast<const blas::Binding&>(builtin_of(blas::api));
+  return bound.table;
+}
+
+// BLAS has no error codes. Its one way to fail is the program's xerbla_, and else to stop.
+void Stub::report(size_t index, const Verdict& verdict) {
+  using loader::SharedObject;
+  auto* xerbla = SharedObject::global_function<void(const char*, const int*, size_t)>("xerbla_");
+  const auto own = SharedObject::if_loaded(library.soname);
+  if (xerbla == nullptr || (own && own->holds(reinterpret_cast<void*>(xerbla)))) {
+    log_and_abort(verdict.reason);
+  }
+  log(Level::warn, verdict.reason);
+  const std::string_view name = blas::function_names[index].text;
+  xerbla(name.data(), &verdict.failure, name.size());
+}
+
+}  // namespace latebind::detail::stubs

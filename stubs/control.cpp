@@ -1,0 +1,206 @@
+#include "control.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+#include <algorithm>
+#include <atomic>
+#include <deque>
+#include <map>
+#include <mutex>
+#include <thread>
+
+#include "loader/log.hpp"
+#include "loader/paths.hpp"
+#include "loader/process.hpp"
+#include "loader/text.hpp"
+#include "rules.hpp"
+
+namespace latebind::detail::stubs {
+namespace {
+
+constinit thread_local bool is_probing = false;
+
+// Closed after each line, so that no fork or exec can lose one. Appends never mix.
+void append_to(const std::string& path, std::string_view line) {
+  const int file = open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0666);
+  const bool has_written = file >= 0 && write(file, line.data(), line.size()) == std::ssize(line);
+  const int error = errno;
+  if (file >= 0) close(file);
+  if (has_written) return;
+  throw Complaint{printable(concat("cannot record to ", path, ": ", loader::error_text(error)))};
+}
+
+void check_names_of_variables() {
+  const auto known = words("NCCL BLAS MPI CUDART");
+  constexpr std::string_view start = "LATEBIND_STUB";
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    const std::string_view name(*entry, std::string_view(*entry).find_first_of('='));
+    const auto is_it = [&](auto stub) { return name == concat(start, "_", stub); };
+    if (!name.starts_with(start) || std::ranges::any_of(known, is_it)) continue;
+    if (loader::environment(name).empty()) continue;
+    throw Complaint{concat(printable(name), " is not a setting. Use ", start, "_ and one of ",
+                           join(known, ", "))};
+  }
+}
+
+struct State {
+  State() {
+    try {
+      check_names_of_variables();
+      set(loader::environment(library.variable), concat(library.variable, ": "));
+    } catch (const Complaint& bad) {
+      complaint = bad.text;
+    }
+  }
+
+  void set(std::string_view text, std::string_view preface) try {
+    Rules parsed = parse_rules(text);
+    if (!parsed.record_file.empty()) append_to(parsed.record_file, "");
+    rules = std::move(parsed);
+    complaint.clear();
+    counts.clear();
+    calls.clear();
+    is_plain = rules.version.empty() && rules.of_functions.empty() && !rules.records;
+  } catch (const Complaint& bad) {
+    throw Complaint{concat(preface, bad.text)};
+  }
+
+  struct Kept {
+    latebind_stub_call call;
+    std::vector<latebind_stub_argument> arguments;
+  };
+
+  std::mutex mutex;
+  std::atomic<bool> is_plain = false;
+  Rules rules;
+  std::string complaint, latest_refusal;
+  // By function and rank.
+  std::map<std::pair<size_t, int>, int> counts;
+  std::deque<Kept> calls;
+};
+
+State& state() {
+  static auto* const the_state = new State;
+  return *the_state;
+}
+
+auto with_state(const auto& use) noexcept {
+  const std::scoped_lock lock(state().mutex);
+  return use(state());
+}
+
+// Names come from the descriptions, so nothing needs escaping.
+std::string as_json(const latebind_stub_call& call) {
+  std::vector<std::string> members;
+  for (const auto& [name, value] : std::span(call.arguments, call.argument_count)) {
+    members.push_back(concat("\"", name, "\": ", value));
+  }
+  return concat(R"({"stub": ")", library.name, R"(", "process": )", getpid(), R"(, "function": ")",
+                call.function, R"(", "rank": )", call.rank, R"(, "result": )", call.result,
+                R"(, "arguments": {)", join(members, ", "), "}}\n");
+}
+
+// ---- latebind_stub ----
+
+const char* set(const char* rules) {
+  return with_state([&](State& it) -> const char* {
+    try {
+      it.set(rules != nullptr ? rules : "", "");
+      return nullptr;
+    } catch (const Complaint& bad) {
+      return (it.latest_refusal = bad.text).c_str();
+    }
+  });
+}
+
+const char* complaint() {
+  return with_state([](State& it) { return it.complaint.empty() ? nullptr : it.complaint.c_str(); });
+}
+
+std::string version() {
+  return with_state([](State& it) { return it.rules.version; });
+}
+
+int offers(const char* function) {
+  const size_t index = dispatch::find_function(library.functions, function ? function : "");
+  return index < library.functions.size() && library.offers(index, version()) ? 1 : 0;
+}
+
+size_t call_count() {
+  return with_state([](State& it) { return it.calls.size(); });
+}
+
+const latebind_stub_call* call(size_t index) {
+  return with_state(
+      [&](State& it) { return index < it.calls.size() ? &it.calls[index].call : nullptr; });
+}
+
+void set_probing(int is_on) { is_probing = is_on != 0; }
+
+}  // namespace
+
+bool is_plain() { return state().is_plain || is_probing; }
+
+Verdict judge(size_t index, Arguments arguments) {
+  Verdict verdict{library.rank_of != nullptr ? library.rank_of(arguments) : no_rank};
+  const auto fail = [&](int code, const auto&... reason) {
+    if (verdict.failure == 0) verdict = {verdict.rank, code, concat(reason...)};
+  };
+  std::chrono::milliseconds delay{};
+  if (const char* text = complaint()) fail(library.results.front().code, text);
+  if (const std::string old = version(); !old.empty() && !library.offers(index, old)) {
+    fail(library.unsupported, "the stub, as version ", old, ", lacks ", library.functions[index].text);
+  }
+  with_state([&](State& it) {
+    const int count = ++it.counts[{index, verdict.rank}];
+    for (const Rule& rule : it.rules.of_functions) {
+      if (rule.function != index || rule.call.value_or(count) != count ||
+          rule.rank.value_or(verdict.rank) != verdict.rank) {
+        continue;
+      }
+      delay += std::chrono::milliseconds(rule.milliseconds.value_or(0));
+      if (!rule.result) continue;
+      fail(*rule.result, "the stub failed call ", count, " of ", library.functions[index].text,
+           ", as a rule asks");
+    }
+  });
+  std::this_thread::sleep_for(delay);
+  return verdict;
+}
+
+void record(size_t index, int rank, Arguments arguments, int result) {
+  with_state([&](State& it) {
+    if (!it.rules.records) return;
+    State::Kept kept{{library.functions[index].text, rank, result, arguments.size(), nullptr},
+                     {arguments.begin(), arguments.end()}};
+    kept.call.arguments = kept.arguments.data();
+    if (it.rules.record_file.empty()) return void(it.calls.push_back(std::move(kept)));
+    try {
+      append_to(it.rules.record_file, as_json(kept.call));
+    } catch (const Complaint& bad) {
+      it.complaint = bad.text;
+    }
+  });
+}
+
+std::array<int, 3> announced_version(std::array<int, 3> by_default) {
+  const std::string text = version();
+  if (text.empty()) return by_default;
+  std::array<int, 3> numbers{};
+  std::ranges::transform(split(text, '.'), numbers.begin(),
+                         [](auto part) { return parse_number(part).value_or(0); });
+  return numbers;
+}
+
+int announced_devices() {
+  return with_state([](State& it) { return it.rules.devices; });
+}
+
+}  // namespace latebind::detail::stubs
+
+extern "C" [[gnu::visibility("default")]] const latebind_stub* latebind_stub_control() {
+  using namespace latebind::detail::stubs;
+  static const latebind_stub control{library.soname, set,  complaint,  offers,
+                                     call_count,     call, set_probing};
+  return &control;
+}

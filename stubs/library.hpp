@@ -1,0 +1,40 @@
+// What one stub tells the code that all of them share.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "dispatch/table.hpp"
+#include "latebind/stub.h"
+
+namespace latebind::detail::stubs {
+
+using Arguments = std::span<const latebind_stub_argument>;
+inline constexpr int no_rank = -1;
+
+struct NamedResult {
+  std::string_view name;
+  int code;
+};
+
+struct Library {
+  std::string_view name;
+  const char* soname;
+  const char* variable;
+  dispatch::FunctionNames functions;
+  // The failures that rules can name. The first is the default, and that of a bad setting.
+  std::span<const NamedResult> results;
+  // Of a function that it does not offer.
+  int unsupported;
+  // `version` is empty by default.
+  bool (*offers)(size_t index, std::string_view version);
+  // The range that it can announce; empty if it has no versions.
+  std::string_view oldest_version{}, newest_version{};
+  int (*rank_of)(Arguments) = nullptr;
+  bool has_devices = false;
+};
+
+extern const Library library;
+
+}  // namespace latebind::detail::stubs

@@ -1,0 +1,54 @@
+# Each stub holds what it needs of the static library, and so depends on no liblatebind.
+
+stub_folder = get_option('libdir') / 'latebind/stubs'
+stub_options = part_options + {
+  'implicit_include_directories': true,
+  'override_options': small_options + ['debug=false'],
+}
+stub_control = static_library('stub_control', 'control.cpp', 'rules.cpp', kwargs: stub_options)
+
+cudart_sources = [
+  'cudart_memory.cpp', 'cudart_streams.cpp',
+  custom_target(
+    'cudart_headers',
+    output: ['cudart_members.h', 'cudart_function_names.inc'],
+    command: [generate, 'cudart', '@OUTPUT@'],
+    depend_files: [generator_modules, 'cudart.txt'],
+  ),
+]
+generator_inputs += {'cudart': [generator_modules, 'cudart.txt']}
+
+stub_libraries = []
+foreach name, file : {'nccl': ['nccl', 2], 'blas': ['blas', 3], 'mpi': ['mpi_abi', 1], 'cudart': ['cudart', 13]}
+  if not get_option('stubs') or (name in apis and not get_option(name))
+    continue
+  endif
+  exports = custom_target(
+    name + '_exports',
+    output: name + '_exports.cpp',
+    command: [generate, name, '@OUTPUT@'],
+    depend_files: generator_inputs[name],
+  )
+  script = meson.current_source_dir() / (name == 'cudart' ? 'cudart.map' : 'exports.map')
+  stub_libraries += shared_library(
+    file[0], name + '_stub.cpp', exports, name == 'cudart' ? cudart_sources : [],
+    objects: stub_control.extract_all_objects(recursive: false),
+    # Its thousands of small functions need no checking.
+    cpp_args: [jump_args, '-fno-optimize-sibling-calls'],
+    dependencies: internal_dep,
+    link_with: latebind_static,
+    link_args: ['-Wl,--version-script=' + script, '-Wl,--exclude-libs,ALL', '-Wl,--gc-sections', '-Wl,-z,nodelete'],
+    link_depends: script,
+    gnu_symbol_visibility: 'inlineshidden',
+    override_options: stub_options['override_options'],
+    soversion: file[1],
+    install: true,
+    install_dir: stub_folder,
+  )
+  # `latebind stub` puts these folders on the library path.
+  soname = '../lib@0@.so.@1@'.format(file[0], file[1])
+  foreach link : ['liblatebind-stub-' + name + '.so'] + (name == 'cudart' ? ['libcudart.so.12'] : [])
+    install_symlink(link, pointing_to: soname, install_dir: stub_folder / name)
+  endforeach
+endforeach
+install_emptydir(stub_folder)

@@ -1,0 +1,79 @@
+#include "mpi_stub.hpp"
+
+#include <fnmatch.h>
+#include <algorithm>
+
+#include "loader/text.hpp"
+#include "mpi/constants.hpp"
+
+namespace latebind::detail::stubs {
+namespace {
+
+const dispatch::Binding& binding() {
+  static const dispatch::Binding& bound = builtin_of(mpi::api);
+  return bound;
+}
+
+int get_version(int* major, int* minor) {
+  if (major == nullptr || minor == nullptr) return MPI_ERR_ARG;
+  const auto version = announced_version({MPI_VERSION, MPI_SUBVERSION});
+  *major = version[0];
+  *minor = version[1];
+  return MPI_SUCCESS;
+}
+
+// What each version added to the functions that the built-in has, as patterns of fnmatch.
+constexpr std::pair<std::string_view, std::string_view> additions[] = {
+    {"5.0", "Abi_* *_toint *_fromint"},
+    {"4.1",
+     "Buffer_*flush Comm_*_buffer* Request_get_status_* Status_[gs]et_source Status_[gs]et_tag "
+     "Status_[gs]et_error Remove_error_* Type_get_value_index Get_hw_resource_info"},
+    {"4.0",
+     "*_c Isendrecv* Info_get_string Info_create_env Comm_idup_with_info Barrier_init Bcast_init "
+     "*[Gg]ather*_init *[Ss]catter*_init Alltoall*_init *[Rr]educe_init *[Ss]can_init"}};
+
+bool offers(size_t index, std::string_view version) {
+  // Under a launcher with several ranks it serves nothing, and its MPI_Init says why.
+  if (!binding().report().usable) return true;
+  const auto matches = [&](std::string_view pattern) {
+    return fnmatch(concat("MPI_", pattern).c_str(), mpi::function_names[index].text, 0) == 0;
+  };
+  const auto is_too_new = [&](const auto& added) {
+    return !version.empty() && is_older(version, added.first) &&
+           std::ranges::any_of(words(added.second), matches);
+  };
+  return binding().serves(index) && std::ranges::none_of(additions, is_too_new);
+}
+
+constexpr auto results = [] {
+  std::array<NamedResult, std::size(mpi::constants::error_class)> all{};
+  std::ranges::transform(mpi::constants::error_class, all.begin(), [](const auto& constant) {
+    return NamedResult{constant.name, constant.standard};
+  });
+  all.front() = {"MPI_ERR_OTHER", MPI_ERR_OTHER};  // In place of MPI_SUCCESS.
+  return all;
+}();
+
+}  // namespace
+
+constinit const Library library{.name = "mpi",
+                                .soname = "libmpi_abi.so.1",
+                                .variable = "LATEBIND_STUB_MPI",
+                                .functions = mpi::function_names,
+                                .results = results,
+                                .unsupported = MPI_ERR_UNSUPPORTED_OPERATION,
+                                .offers = offers,
+                                .oldest_version = "3.1",
+                                .newest_version = "5.0",
+                                .rank_of = [](Arguments) { return 0; }};
+
+const Stub::Table& Stub::table() {
+  static const Table functions = [] {
+    Table copy = *reinterpret_cast<const Table*>(binding().entries());
+    copy.MPI_Get_version = get_version;
+    return copy;
+  }();
+  return functions;
+}
+
+}  // namespace latebind::detail::stubs

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "intercept.hpp"
+#include "mpi/refusal.hpp"
+
+namespace latebind::detail::stubs {
+
+struct Stub {
+  using Table = mpi::Table;
+  using Code = int;
+
+  static const Table& table();
+
+  template <class Result, class... Values>
+  static Result fail(size_t index, const Verdict& verdict, Result (*function)(Values...),
+                     Values... values) {
+    if constexpr (std::is_same_v<Result, Code>) {
+      return mpi::refuse(index, mpi::owner_among(values...), {verdict.failure, verdict.reason.c_str()});
+    }
+    return function(values...);
+  }
+};
+
+}  // namespace latebind::detail::stubs

@@ -1,0 +1,103 @@
+#include "nccl_stub.hpp"
+
+#include <algorithm>
+
+#include "nccl/builtin/task.hpp"
+
+namespace latebind::detail::stubs {
+namespace {
+
+namespace engine = nccl::builtin;
+
+const nccl::Binding& binding() {
+  static const auto& bound = static_cast<const nccl::Binding&>(builtin_of(nccl::api));
+  return bound;
+}
+
+ncclResult_t get_version(int* code) {
+  if (code == nullptr) return ncclInvalidArgument;
+  const auto [major, minor, patch] = announced_version({NCCL_MAJOR, NCCL_MINOR, NCCL_PATCH});
+  *code = NCCL_VERSION(major, minor, patch);
+  return ncclSuccess;
+}
+
+// "2.14" has what came with 2.14.3, the first of that series to be released.
+bool offers(size_t index, std::string_view version) {
+  const std::string last = concat(version, split(version, '.').size() < 3 ? ".99" : "");
+  return binding().serves(index) && (version.empty() || !is_older(last, nccl::first_versions[index]));
+}
+
+// A call with no communicator, such as ncclGroupEnd, belongs to the rank of its thread's last one.
+int rank_of(Arguments arguments) {
+  static constinit thread_local int latest = no_rank;
+  const auto named = [&](std::string_view name) {
+    return std::ranges::find(arguments, name, &latebind_stub_argument::name);
+  };
+  if (named("rank") != arguments.end() && named("size") != arguments.end()) {
+    latest = static_cast<int>(named("rank")->value);
+  } else if (named("comm") != arguments.end()) {
+    try {
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
+      latest = engine::Communicator::find(reinterpret_cast<ncclComm_t>(named("comm")->value))->rank;
+    } catch (const engine::Error&) {
+    }
+  }
+  return latest;
+}
+
+constexpr NamedResult results[] = {{"ncclSystemError", ncclSystemError},
+                                   {"ncclUnhandledCudaError", ncclUnhandledCudaError},
+                                   {"ncclInternalError", ncclInternalError},
+                                   {"ncclInvalidArgument", ncclInvalidArgument},
+                                   {"ncclInvalidUsage", ncclInvalidUsage},
+                                   {"ncclRemoteError", ncclRemoteError},
+                                   {"ncclInProgress", ncclInProgress},
+                                   {"ncclTimeout", ncclTimeout}};
+
+}  // namespace
+
+constinit const Library library{.name = "nccl",
+                                .soname = "libnccl.so.2",
+                                .variable = "LATEBIND_STUB_NCCL",
+                                .functions = nccl::function_names,
+                                .results = results,
+                                .unsupported = ncclInvalidUsage,
+                                .offers = offers,
+                                .oldest_version = "2.3",
+                                .newest_version = "2.99.99",
+                                .rank_of = rank_of};
+
+const Stub::Table& Stub::table() {
+  static const Table functions = [] {
+    Table copy = binding().table;
+    copy.ncclGetVersion = get_version;
+    return copy;
+  }();
+  return functions;
+}
+
+ncclResult_t Stub::fail(const Verdict& verdict) {
+  const engine::Error error{static_cast<ncclResult_t>(verdict.failure), verdict.reason};
+  if (error.code == ncclInProgress) return error.code;
+  engine::fail_open_group(error);
+  return engine::remember(error);
+}
+
+// The host's side of the device API, which programs bind whether they call it or not.
+#define REFUSE(function)                                                                        \
+  extern "C" [[gnu::visibility("default")]] ncclResult_t function() {                           \
+    return engine::remember({ncclInvalidUsage, #function " is of the device API, which needs " \
+                                                         "a real NCCL"});                      \
+  }
+REFUSE(ncclCommQueryProperties)
+REFUSE(ncclDevCommCreate)
+REFUSE(ncclDevCommDestroy)
+REFUSE(ncclGetLsaDevicePointer)
+REFUSE(ncclGetLsaMultimemDevicePointer)
+REFUSE(ncclGetMultimemDevicePointer)
+REFUSE(ncclGetPeerDevicePointer)
+REFUSE(ncclGinBarrierCreateRequirement)
+REFUSE(ncclLLA2ACreateRequirement)
+REFUSE(ncclLsaBarrierCreateRequirement)
+
+}  // namespace latebind::detail::stubs

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "intercept.hpp"
+#include "nccl/api.hpp"
+#include "nccl/builtin/error.hpp"
+
+namespace latebind::detail::stubs {
+
+struct Stub {
+  using Table = nccl::Table;
+  using Code = ncclResult_t;
+
+  static const Table& table();
+  static ncclResult_t fail(const Verdict& verdict);
+
+  template <class Result, class... Values>
+  static Result fail(size_t, const Verdict& verdict, Result (*function)(Values...), Values... values) {
+    if constexpr (std::is_same_v<Result, Code>) return fail(verdict);
+    return function(values...);
+  }
+
+  // What a framework's watchdog looks at is the answer, not the result.
+  static Code fail(size_t, const Verdict& verdict, Code (*)(ncclComm_t, Code*), ncclComm_t,
+                   Code* state) {
+    if (state == nullptr) return fail(verdict);
+    *state = fail(verdict);
+    return ncclSuccess;
+  }
+};
+
+}  // namespace latebind::detail::stubs
