@@ -114,7 +114,8 @@ const char* set(const char* rules) {
 }
 
 const char* complaint() {
-  return with_state([](State& it) { return it.complaint.empty() ? nullptr : it.complaint.c_str(); });
+  return with_state(
+      [](State& it) { return it.complaint.empty() ? nullptr : it.complaint.c_str(); });
 }
 
 std::string version() {
@@ -149,7 +150,8 @@ Verdict judge(size_t index, Arguments arguments) {
   std::chrono::milliseconds delay{};
   if (const char* text = complaint()) fail(library.results.front().code, text);
   if (const std::string old = version(); !old.empty() && !library.offers(index, old)) {
-    fail(library.unsupported, "the stub, as version ", old, ", lacks ", library.functions[index].text);
+    fail(library.unsupported, "the stub, as version ", old, ", lacks ",
+         library.functions[index].text);
   }
   with_state([&](State& it) {
     const int count = ++it.counts[{index, verdict.rank}];

@@ -59,9 +59,9 @@ void get_attributes(void* attributes, const void* memory) {
     const void* on_host;
   };
   const auto [kind, device, end] = allocation_at(memory);
-  given(static_cast<Attributes*>(attributes)) = {
-      kind, device, kind != Kind::unregistered ? memory : nullptr,
-      kind != Kind::device ? memory : nullptr};
+  given(static_cast<Attributes*>(attributes)) = {kind, device,
+                                                 kind != Kind::unregistered ? memory : nullptr,
+                                                 kind != Kind::device ? memory : nullptr};
 }
 
 void require_room(const void* start, size_t bytes) {

@@ -15,9 +15,11 @@ constexpr dispatch::FunctionName function_names[] = {
 #define NAMED(code) \
   NamedResult { #code, code }
 constexpr NamedResult results[] = {
-    NAMED(cudaErrorUnknown),       NAMED(cudaErrorInvalidValue),          NAMED(cudaErrorMemoryAllocation),
-    NAMED(cudaErrorNoDevice),      NAMED(cudaErrorInvalidDevice),         NAMED(cudaErrorNotReady),
-    NAMED(cudaErrorLaunchFailure), NAMED(cudaErrorInvalidResourceHandle), NAMED(cudaErrorNotSupported)};
+    NAMED(cudaErrorUnknown),          NAMED(cudaErrorInvalidValue),
+    NAMED(cudaErrorMemoryAllocation), NAMED(cudaErrorNoDevice),
+    NAMED(cudaErrorInvalidDevice),    NAMED(cudaErrorNotReady),
+    NAMED(cudaErrorLaunchFailure),    NAMED(cudaErrorInvalidResourceHandle),
+    NAMED(cudaErrorNotSupported)};
 
 constexpr const char* no_kernels = "the stub of the CUDA runtime cannot launch a kernel";
 
@@ -85,7 +87,8 @@ void can_access(int* can, int device, int peer) {
 
 void get_bus_id(char* id, int capacity, int device) {
   require_device(device);
-  require(capacity > 0 && std::snprintf(&given(id), capacity, "0000:%02x:00.0", device + 1) < capacity);
+  require(capacity > 0 &&
+          std::snprintf(&given(id), capacity, "0000:%02x:00.0", device + 1) < capacity);
 }
 
 void get_priorities(int* least, int* greatest) {

@@ -30,7 +30,8 @@ struct Stub {
   static const Table& table();
 
   template <class Result, class... Values>
-  static Result fail(size_t, const Verdict& verdict, Result (*function)(Values...), Values... values) {
+  static Result fail(size_t, const Verdict& verdict, Result (*function)(Values...),
+                     Values... values) {
     if constexpr (std::is_same_v<Result, Code>) {
       log(Level::warn, verdict.reason);
       return note(verdict.failure);

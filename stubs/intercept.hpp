@@ -39,7 +39,8 @@ template <class Stub, class Result, class... Parameters>
   const auto arguments = arguments_of(names, values...);
   const Verdict verdict = judge(index, arguments);
   const auto run = [&] {
-    return verdict.failure == 0 ? function(values...) : Stub::fail(index, verdict, function, values...);
+    return verdict.failure == 0 ? function(values...)
+                                : Stub::fail(index, verdict, function, values...);
   };
   if constexpr (std::is_void_v<Result>) {
     run();

@@ -15,7 +15,8 @@ struct Stub {
   static Result fail(size_t index, const Verdict& verdict, Result (*function)(Values...),
                      Values... values) {
     if constexpr (std::is_same_v<Result, Code>) {
-      return mpi::refuse(index, mpi::owner_among(values...), {verdict.failure, verdict.reason.c_str()});
+      return mpi::refuse(index, mpi::owner_among(values...),
+                         {verdict.failure, verdict.reason.c_str()});
     }
     return function(values...);
   }

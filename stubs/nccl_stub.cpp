@@ -24,7 +24,8 @@ ncclResult_t get_version(int* code) {
 // "2.14" has what came with 2.14.3, the first of that series to be released.
 bool offers(size_t index, std::string_view version) {
   const std::string last = concat(version, split(version, '.').size() < 3 ? ".99" : "");
-  return binding().serves(index) && (version.empty() || !is_older(last, nccl::first_versions[index]));
+  return binding().serves(index) &&
+         (version.empty() || !is_older(last, nccl::first_versions[index]));
 }
 
 // A call with no communicator, such as ncclGroupEnd, belongs to the rank of its thread's last one.
@@ -45,14 +46,11 @@ int rank_of(Arguments arguments) {
   return latest;
 }
 
-constexpr NamedResult results[] = {{"ncclSystemError", ncclSystemError},
-                                   {"ncclUnhandledCudaError", ncclUnhandledCudaError},
-                                   {"ncclInternalError", ncclInternalError},
-                                   {"ncclInvalidArgument", ncclInvalidArgument},
-                                   {"ncclInvalidUsage", ncclInvalidUsage},
-                                   {"ncclRemoteError", ncclRemoteError},
-                                   {"ncclInProgress", ncclInProgress},
-                                   {"ncclTimeout", ncclTimeout}};
+constexpr NamedResult results[] = {
+    {"ncclSystemError", ncclSystemError},     {"ncclUnhandledCudaError", ncclUnhandledCudaError},
+    {"ncclInternalError", ncclInternalError}, {"ncclInvalidArgument", ncclInvalidArgument},
+    {"ncclInvalidUsage", ncclInvalidUsage},   {"ncclRemoteError", ncclRemoteError},
+    {"ncclInProgress", ncclInProgress},       {"ncclTimeout", ncclTimeout}};
 
 }  // namespace
 
@@ -84,8 +82,8 @@ ncclResult_t Stub::fail(const Verdict& verdict) {
 }
 
 // The host's side of the device API, which programs bind whether they call it or not.
-#define REFUSE(function)                                                                        \
-  extern "C" [[gnu::visibility("default")]] ncclResult_t function() {                           \
+#define REFUSE(function)                                                                       \
+  extern "C" [[gnu::visibility("default")]] ncclResult_t function() {                          \
     return engine::remember({ncclInvalidUsage, #function " is of the device API, which needs " \
                                                          "a real NCCL"});                      \
   }

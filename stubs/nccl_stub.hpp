@@ -14,7 +14,8 @@ struct Stub {
   static ncclResult_t fail(const Verdict& verdict);
 
   template <class Result, class... Values>
-  static Result fail(size_t, const Verdict& verdict, Result (*function)(Values...), Values... values) {
+  static Result fail(size_t, const Verdict& verdict, Result (*function)(Values...),
+                     Values... values) {
     if constexpr (std::is_same_v<Result, Code>) return fail(verdict);
     return function(values...);
   }

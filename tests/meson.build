@@ -32,16 +32,27 @@ endforeach
 executable('mpi_ranks', ranks_sources, kwargs: test_options)
 
 # Options turn support off, and most suites then have nothing to say.
-if not (get_option('nccl') and get_option('blas') and get_option('mpi'))
+if not (get_option('nccl') and get_option('blas') and get_option('mpi') and get_option('stubs'))
   subdir_done()
 endif
 
 foreach name : [
   'api', 'bad_files', 'blas', 'host', 'mpi', 'mpi_builtin', 'nccl', 'nccl_emulation', 'requirements', 'search',
-  'selection', 'threads',
+  'selection', 'stubs', 'threads',
 ]
   program = executable(name + '_test', name + '_test.cpp', link_with: support, kwargs: test_options)
-  test(name, program, protocol: 'tap', timeout: 600, suite: name in ['host', 'mpi_builtin', 'threads'] ? 'threads' : [])
+  test(name, program, protocol: 'tap', timeout: 600, depends: stub_libraries, suite: name in ['host', 'mpi_builtin', 'stubs', 'threads'] ? 'threads' : [])
+endforeach
+
+nccl_properties = static_library(
+  'nccl_properties', 'nccl/model.cpp', 'nccl/properties.cpp',
+  # They only compute what to expect, which would take TSan minutes.
+  kwargs: test_options + {'cpp_args': [test_options['cpp_args'], '-fno-sanitize=all'], 'override_options': ['optimization=2']},
+)
+executable('nccl_over_mpi', 'nccl/over_mpi.cpp', link_with: nccl_properties, kwargs: test_options)
+foreach name : ['device', 'faults', 'results']
+  program = executable('nccl_' + name + '_test', 'nccl' / name + '_test.cpp', link_with: [support, nccl_properties], kwargs: test_options)
+  test('nccl/' + name, program, protocol: 'tap', timeout: 900, suite: name != 'faults' ? 'threads' : [])
 endforeach
 
 json = dependency('nlohmann_json', include_type: 'system', required: get_option('tests'), disabler: true)
@@ -59,7 +70,7 @@ blas_properties = executable(
 )
 test('blas_properties', blas_properties, protocol: 'tap', timeout: 1200)
 
-scripts = ['launcher_test', 'ranks_test']
+scripts = ['launcher_test', 'nccl/over_mpi_test', 'ranks_test']
 
 fuzz_args = ['-fsanitize=fuzzer,address,undefined', '-fno-sanitize-recover=all']
 if cpp.get_id() == 'clang' and get_option('b_sanitize') == 'none' and cpp.links(
@@ -97,6 +108,7 @@ if is_variable('latebind_command')
       'mpi_programs_test',
       'netlib_test',
       'options_test',
+      'stub_command_test',
     ]
   endif
 endif
@@ -115,6 +127,6 @@ foreach script : scripts
   test(script.replace('_test', ''), python, args: ['-B', files(script + '.py')], kwargs: script_options)
 endforeach
 
-foreach name : ['call_cost', 'gemm', 'mpi_cost', 'search_cost', 'start_up']
+foreach name : ['allreduce', 'call_cost', 'gemm', 'mpi_cost', 'search_cost', 'start_up']
   benchmark(name, python, args: ['-B', files('benchmarks' / name + '.py')], kwargs: script_options)
 endforeach

@@ -46,12 +46,13 @@ typedef struct latebind_stub {
   void (*set_probing)(int is_on);
 } latebind_stub;
 
-/* `name` is "nccl", "blas", "mpi" or "cudart". This loads the stub, and does not select it. A program
- * that is not linked to latebind can call the stub's own export,
- * `const latebind_stub* latebind_stub_control(void)`. */
+/* `name` is "nccl", "blas", "mpi" or "cudart". This loads the stub, and does not select it. A
+ * program that is not linked to latebind can call the stub's own export, `const latebind_stub*
+ * latebind_stub_control(void)`. */
 LATEBIND_PUBLIC latebind_error latebind_get_stub(const char* name, const latebind_stub** stub);
 
-/* The shared library knows where its stubs are; a static one is told. See `latebind prefix stubs`. */
+/* The shared library knows where its stubs are; a static one is told. See `latebind prefix stubs`.
+ */
 LATEBIND_PUBLIC latebind_error latebind_set_stub_folder(const char* folder);
 
 #ifdef __cplusplus

@@ -20,7 +20,9 @@ class Stub {
     std::map<std::string, int64_t> arguments;
   };
 
-  explicit Stub(const std::string& name) { Error::throw_if(latebind_get_stub(name.c_str(), &stub_)); }
+  explicit Stub(const std::string& name) {
+    Error::throw_if(latebind_get_stub(name.c_str(), &stub_));
+  }
 
   void set(const std::string& rules) const {
     if (const char* complaint = stub_->set(rules.c_str())) throw std::invalid_argument(complaint);

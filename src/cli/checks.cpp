@@ -35,8 +35,9 @@ CheckResult check_nccl() {
   const bool is_on_host = provider == "builtin" || provider == "stub";
   void* send = const_cast<float*>(input.data());
   void* receive = &output;
-  if (!is_on_host && (!cuda::allocate(&send, sizeof(input)) || !cuda::allocate(&receive, sizeof(input)) ||
-      !cuda::copy(send, &input, sizeof(input)) || !cuda::copy(receive, &output, sizeof(input)))) {
+  if (!is_on_host &&
+      (!cuda::allocate(&send, sizeof(input)) || !cuda::allocate(&receive, sizeof(input)) ||
+       !cuda::copy(send, &input, sizeof(input)) || !cuda::copy(receive, &output, sizeof(input)))) {
     return {false, "the CUDA driver offers no usable GPU"};
   }
   ncclUniqueId id{};
@@ -47,7 +48,8 @@ CheckResult check_nccl() {
   if (fails(nccl.ncclAllReduce(send, receive, input.size(), ncclFloat, ncclSum, comm, nullptr))) {
     return failure("ncclAllReduce");
   }
-  const bool is_right = (is_on_host || cuda::copy(&output, receive, sizeof(output))) && output == input;
+  const bool is_right =
+      (is_on_host || cuda::copy(&output, receive, sizeof(output))) && output == input;
   nccl.ncclCommDestroy(comm);
   return verdict(is_right, is_on_host ? "an allreduce on one rank" : "an allreduce on one GPU");
 }

@@ -77,7 +77,8 @@ int become(std::string program, std::span<char*> arguments) {
   all.push_back(nullptr);
   execvp(program.c_str(), all.data());
   const int error = errno;
-  std::cerr << "latebind: cannot run " << printable(program) << ": " << loader::error_text(error) << '\n';
+  std::cerr << "latebind: cannot run " << printable(program) << ": " << loader::error_text(error)
+            << '\n';
   return error == ENOENT ? exit_not_found : exit_cannot_run;
 }
 

@@ -7,9 +7,9 @@
 
 #include "cli/examination.hpp"
 #include "cli/prefix.hpp"
-#include "loader/stubs.hpp"
 #include "loader/process.hpp"
 #include "loader/search.hpp"
+#include "loader/stubs.hpp"
 #include "loader/text.hpp"
 
 namespace latebind::detail::cli {

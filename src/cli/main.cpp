@@ -78,7 +78,8 @@ int run(int argc, char** argv) {
   char** const dashes = std::find_if(argv, argv + argc, is_dashes);
   const std::span command(std::min(dashes + 1, argv + argc), argv + argc);
   try {
-    app.parse(argc > 1 && argv[1] == stub->get_name() ? static_cast<int>(dashes - argv) : argc, argv);
+    app.parse(argc > 1 && argv[1] == stub->get_name() ? static_cast<int>(dashes - argv) : argc,
+              argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : exit_misuse;
   }

@@ -9,8 +9,8 @@
 #include "cli/examination.hpp"
 #include "cli/prefix.hpp"
 #include "config.hpp"
-#include "loader/stubs.hpp"
 #include "loader/paths.hpp"
+#include "loader/stubs.hpp"
 #include "loader/text.hpp"
 
 namespace latebind::detail::cli {

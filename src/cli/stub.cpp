@@ -25,8 +25,8 @@ void put_first(const char* variable, const std::string& item) {
   setenv(variable, (old.empty() ? item : concat(item, ":", old)).c_str(), 1);
 }
 
-// A preloaded library outranks an RPATH. LD_PRELOAD cannot hold a space, so it gets a bare name, and
-// LD_LIBRARY_PATH a folder that offers nothing else.
+// A preloaded library outranks an RPATH. LD_PRELOAD cannot hold a space, so it gets a bare name,
+// and LD_LIBRARY_PATH a folder that offers nothing else.
 void use_stub(const std::string& name, const std::string& folder, const char* soname) {
   const std::string file = concat("liblatebind-stub-", name, ".so");
   put_first("LD_LIBRARY_PATH", loader::join_path(folder, name));

@@ -22,12 +22,11 @@ std::string explain_refusal(std::string_view function, std::string_view first_ve
   if (report.status == loader::Status::unavailable) {
     return concat(function, " cannot be called. ", loader::full_text(report));
   }
-  const std::string found =
-      printable(concat(report.provider, report.version.empty() ? "" : " ", report.version,
-                       " at ", report.path));
+  const std::string found = printable(concat(report.provider, report.version.empty() ? "" : " ",
+                                             report.version, " at ", report.path));
   if (report.status == loader::Status::fallback) {
-    return concat("the built-in ", report.title, " lacks ", function, ". Install a real ", report.title,
-                  ", or avoid the function.");
+    return concat("the built-in ", report.title, " lacks ", function, ". Install a real ",
+                  report.title, ", or avoid the function.");
   }
   if (is_older(report.version, first_version)) {
     return concat(function, " needs ", report.title, " ", first_version, " or later, but this is ",

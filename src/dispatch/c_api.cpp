@@ -130,7 +130,8 @@ latebind_error latebind_get_stub(const char* name, const latebind_stub** stub) {
   return guarded([&] {
     if (name == nullptr || stub == nullptr) return bad_argument("an argument is null");
     auto opened = loader::open_stub(lowercase(trim(name)));
-    if (!opened) return dispatch::error(LATEBIND_ERROR_UNAVAILABLE, printable(opened.rejection().reason));
+    if (!opened)
+      return dispatch::error(LATEBIND_ERROR_UNAVAILABLE, printable(opened.rejection().reason));
     *stub = *opened;
     return LATEBIND_OK;
   });

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "loader/fork_guard.hpp"
-#include "loader/stubs.hpp"
 #include "loader/log.hpp"
 #include "loader/paths.hpp"
+#include "loader/stubs.hpp"
 #include "loader/text.hpp"
 #include "loader/trial.hpp"
 

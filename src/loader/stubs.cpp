@@ -34,7 +34,8 @@ Checked<const latebind_stub*> open_stub(std::string_view name) {
   };
   const Host host;
   for (const LoadedObject& loaded : host.objects()) {
-    const auto object = is_it(loaded.link.soname) ? SharedObject::if_loaded(loaded.path) : std::nullopt;
+    const auto object =
+        is_it(loaded.link.soname) ? SharedObject::if_loaded(loaded.path) : std::nullopt;
     if (const latebind_stub* control = object ? control_of(*object) : nullptr) return control;
   }
   const std::string folder = stub_folder(host);

@@ -54,9 +54,7 @@ class Exchange {
   [[nodiscard]] bool is_going_well() const {
     return result_ == ncclSuccess || result_ == ncclInProgress;
   }
-  [[nodiscard]] size_t offset_of(int block) const {
-    return block * count_ * size_of(datatype_);
-  }
+  [[nodiscard]] size_t offset_of(int block) const { return block * count_ * size_of(datatype_); }
 
   const Table& nccl_ = current().table;
   size_t count_;

@@ -15,8 +15,11 @@ using loader::Contents;
 // The first release with send and receive, on which the emulations rest.
 constexpr std::string_view oldest_supported = "2.7";
 
-// AMD's RCCL has the same functions. It is taken only by name, and like our stub needs no CUDA driver.
-bool uses_cuda(const Contents& contents) { return !contents.is_stub() && !contents.soname().starts_with("librccl"); }
+// AMD's RCCL has the same functions. It is taken only by name, and like our stub needs no CUDA
+// driver.
+bool uses_cuda(const Contents& contents) {
+  return !contents.is_stub() && !contents.soname().starts_with("librccl");
+}
 
 loader::Objection screen(const Contents& contents, const loader::Provider&,
                          const loader::Settings& settings) {
@@ -37,7 +40,8 @@ std::string version_of(int code) {
 
 void explain_refusals(Binding& binding) {
   Table& table = binding.table;
-  if (binding.serves(table.ncclGetErrorString)) binding.native_error_string = table.ncclGetErrorString;
+  if (binding.serves(table.ncclGetErrorString))
+    binding.native_error_string = table.ncclGetErrorString;
   if (binding.serves(table.ncclGetLastError)) binding.native_last_error = table.ncclGetLastError;
   binding.serve(table.ncclGetErrorString, error_string);
   binding.serve(table.ncclGetLastError, last_error);
@@ -73,6 +77,7 @@ loader::Probed make_builtin() {
 
 }  // namespace
 
-constinit const loader::Examiner examiner{.screen = screen, .probe = probe, .builtin = make_builtin};
+constinit const loader::Examiner examiner{
+    .screen = screen, .probe = probe, .builtin = make_builtin};
 
 }  // namespace latebind::detail::nccl

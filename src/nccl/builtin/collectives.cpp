@@ -18,8 +18,8 @@ struct Arguments {
 };
 
 void require_valid(ncclDataType_t datatype) {
-  require(is_datatype(datatype), ncclInvalidArgument,
-          "there is no datatype ", static_cast<int>(datatype));
+  require(is_datatype(datatype), ncclInvalidArgument, "there is no datatype ",
+          static_cast<int>(datatype));
 }
 
 ncclResult_t transfer(const Arguments& given, ncclComm_t handle, cudaStream_t stream) {

@@ -159,7 +159,8 @@ class Split final : public Join {
     // One that dies before it comes to the meeting is missed only by the parent.
     for (const int member : members_) {
       require(parent_->transport->absence_of(member) != Absence::died, ncclRemoteError,
-              describe(member, Absence::died), ", and rank ", parent_->rank, "'s ncclCommSplit needs it");
+              describe(member, Absence::died), ", and rank ", parent_->rank,
+              "'s ncclCommSplit needs it");
     }
     Join::check(stalled_since, true);
   }

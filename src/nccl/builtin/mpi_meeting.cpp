@@ -48,7 +48,9 @@ class MpiMeeting final : public Meeting {
     return missing;
   }
 
-  std::unique_ptr<Transport> connect(int rank) override { return connect_through(wire_, seats_, rank); }
+  std::unique_ptr<Transport> connect(int rank) override {
+    return connect_through(wire_, seats_, rank);
+  }
 
  private:
   using Numbers = std::vector<int>;
@@ -110,8 +112,9 @@ class MpiMeeting final : public Meeting {
     for (const int process : answer) {
       const int address = std::ranges::lower_bound(members, process) - members.begin();
       const int place = counts[address]++;
-      require(place < Wire::max_ranks_in_a_process, ncclInvalidUsage, "over MPI, a process can hold ",
-              Wire::max_ranks_in_a_process, " ranks of a communicator");
+      require(place < Wire::max_ranks_in_a_process, ncclInvalidUsage,
+              "over MPI, a process can hold ", Wire::max_ranks_in_a_process,
+              " ranks of a communicator");
       seats_.push_back({process, address, place, place});
     }
     MPI_Group world = MPI_GROUP_NULL;

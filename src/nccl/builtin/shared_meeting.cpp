@@ -61,8 +61,7 @@ class SharedMeeting final : public Meeting {
       const int agreed = segment_->header().size;
       if (size == agreed && size == size_ && segment_->claim(rank)) continue;
       is_refused_ = true;
-      segment_->fail(
-                     size == agreed ? rank_taken(rank) : disagreement_on_size(rank, size, agreed));
+      segment_->fail(size == agreed ? rank_taken(rank) : disagreement_on_size(rank, size, agreed));
     }
   }
 

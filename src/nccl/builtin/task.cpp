@@ -79,8 +79,7 @@ class Driver {
     Transport* const alarm = tasks_.front()->alarm();
     const auto shares_it = [&](const auto& task) { return task->alarm() == alarm; };
     bool has_moved = false;
-    const bool has_slept = alarm != nullptr &&
-                           std::ranges::all_of(tasks_, shares_it) &&
+    const bool has_slept = alarm != nullptr && std::ranges::all_of(tasks_, shares_it) &&
                            alarm->sleep(20ms, [&] { return has_moved = advance(); });
     if (!has_slept) std::this_thread::sleep_for(std::min<Clock::duration>(waited / 8, 2ms));
     return has_moved;

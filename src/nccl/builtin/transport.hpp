@@ -41,8 +41,9 @@ struct Wait {
 enum class Absence { none, left, died };
 
 inline std::string describe(int rank, Absence absence) {
-  return concat("rank ", rank,
-                absence == Absence::died ? " has died" : " has destroyed or aborted its communicator");
+  return concat(
+      "rank ", rank,
+      absence == Absence::died ? " has died" : " has destroyed or aborted its communicator");
 }
 
 inline std::string name_ranks(const std::vector<int>& ranks) {

@@ -1,0 +1,78 @@
+// The built-in NCCL's tests, under an MPI launcher. The argument is the ranks in each process.
+#define DOCTEST_CONFIG_IMPLEMENT
+#include <doctest/doctest.h>
+#include <mpi.h>
+#include <filesystem>
+#include <iostream>
+#include <vector>
+
+#include "properties.hpp"
+
+namespace {
+
+int process = 0;
+int processes = 0;
+int ranks_in_each = 1;
+
+struct Ranks {
+  Ranks() {
+    ncclUniqueId id{};
+    if (process == processes - 1) REQUIRE(ncclGetUniqueId(&id) == ncclSuccess);
+    MPI_Bcast(&id, sizeof(id), MPI_BYTE, processes - 1, MPI_COMM_WORLD);
+    ncclGroupStart();
+    for (int i = 0; i < ranks_in_each; ++i) {
+      ncclCommInitRank(&comms[i], processes * ranks_in_each, id, process * ranks_in_each + i);
+    }
+    REQUIRE(ncclGroupEnd() == ncclSuccess);
+  }
+  Ranks(const Ranks&) = delete;
+  ~Ranks() {
+    for (ncclComm_t const comm : comms) ncclCommDestroy(comm);
+  }
+
+  std::vector<ncclComm_t> comms = std::vector<ncclComm_t>(ranks_in_each);
+};
+
+}  // namespace
+
+TEST_CASE("every call agrees with serial code, and no wildcard of the program's hears of it") {
+  const Ranks ranks;
+  for (const auto& file : std::filesystem::directory_iterator("/proc/self/fd")) {
+    CHECK_FALSE(std::filesystem::read_symlink(file).string().starts_with("/memfd:latebind"));
+  }
+  int caught = 0;
+  MPI_Request wildcard = MPI_REQUEST_NULL;
+  MPI_Irecv(&caught, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &wildcard);
+  check_every_call(ranks.comms, 1);
+  check_large_calls(ranks.comms, 1 << 20);
+  check_split(ranks.comms);
+  MPI_Test(&wildcard, &caught, MPI_STATUS_IGNORE);
+  REQUIRE(caught == 0);
+  MPI_Cancel(&wildcard);
+  MPI_Wait(&wildcard, MPI_STATUS_IGNORE);
+}
+
+TEST_CASE("ranks that disagree all get an error") {
+  const Ranks ranks;
+  std::vector<int> values(2);
+  ncclGroupStart();
+  for (ncclComm_t const comm : ranks.comms) {
+    ncclBcast(values.data(), process == 0 ? 1 : 2, ncclInt, 0, comm, nullptr);
+  }
+  CHECK(ncclGroupEnd() == ncclInvalidUsage);
+  CHECK(std::string(ncclGetLastError(nullptr)).find("the ranks disagree") != std::string::npos);
+}
+
+int main(int argc, char** argv) {
+  if (argc > 1) ranks_in_each = std::stoi(argv[1]);
+  MPI_Init(&argc, &argv);
+  MPI_Comm_rank(MPI_COMM_WORLD, &process);
+  MPI_Comm_size(MPI_COMM_WORLD, &processes);
+  doctest::Context context;
+  context.setOption("minimal", true);
+  const int result = context.run();
+  MPI_Barrier(MPI_COMM_WORLD);
+  if (process == 0) std::cout << processes * ranks_in_each << " ranks are done\n";
+  MPI_Finalize();
+  return result;
+}

@@ -1,0 +1,155 @@
+// The built-in NCCL's results. Also run under TSan.
+#include <cmath>
+#include <cstring>
+
+#include "model.hpp"
+#include "properties.hpp"
+#include "ranks.hpp"
+
+namespace {
+
+// A ring between two ranks holds 128 KB.
+constexpr size_t large = 1 << 20;
+
+void check_all(std::span<const ncclComm_t> comms, int size) {
+  check_every_call(comms, size);
+  if (size <= 3 || size == 8) check_large_calls(comms, large);
+  check_split(comms);
+}
+
+std::vector<ncclComm_t> all_in_one_thread(int size) {
+  new_id();
+  std::vector<ncclComm_t> comms(size);
+  REQUIRE(ncclCommInitAll(comms.data(), size, nullptr) == ncclSuccess);
+  return comms;
+}
+
+ncclResult_t await(ncclComm_t comm) {
+  ncclResult_t state = ncclInProgress;
+  while (ncclCommGetAsyncError(comm, &state) == ncclSuccess && state == ncclInProgress) {
+    std::this_thread::yield();
+  }
+  return state;
+}
+
+}  // namespace
+
+TEST_CASE("every call agrees with serial code, on 1 to 8 threads") {
+  for (int size = 1; size <= 8; ++size) {
+    on_threads(size, [&](int, ncclComm_t comm) { check_all({&comm, 1}, size); });
+  }
+}
+
+TEST_CASE("every call agrees with serial code, on 1 to 8 processes") {
+#ifdef __SANITIZE_THREAD__
+  skip("TSan sees one process at a time");
+#endif
+  for (int size = 1; size <= 8; ++size) {
+    on_processes(size, [&](int, ncclComm_t comm) { check_all({&comm, 1}, size); });
+  }
+}
+
+TEST_CASE("every call agrees with serial code, when one thread drives all ranks in groups") {
+  for (const int size : {2, 5}) check_all(all_in_one_thread(size), size);
+}
+
+TEST_CASE("narrow floats round, overflow and keep NaN as the formats say, for every value") {
+  const auto comms = all_in_one_thread(2);
+  for (const ncclDataType_t type : {ncclFloat16, ncclBfloat16, ncclFloat8e4m3, ncclFloat8e5m2}) {
+    // All pairs of 8-bit values; each 16-bit value with a scattered other.
+    const size_t size = model::size_of(type);
+    const auto codes_at = [&](unsigned i) {
+      return size == 1 ? std::array{i % 256, i / 256} : std::array{i, i * 40503 % 65536};
+    };
+    std::array<model::Bytes, 2> inputs{model::Bytes(size << 16), model::Bytes(size << 16)};
+    auto outputs = inputs;
+    for (unsigned i = 0; i < 65536; ++i) {
+      for (int rank : {0, 1}) std::memcpy(&inputs[rank][i * size], &codes_at(i)[rank], size);
+    }
+    for (const ncclRedOp_t op : {ncclSum, ncclProd, ncclMax}) {
+      ncclGroupStart();
+      for (int rank : {0, 1}) {
+        ncclAllReduce(inputs[rank].data(), outputs[rank].data(), 65536, type, op, comms[rank],
+                      nullptr);
+      }
+      REQUIRE(ncclGroupEnd() == ncclSuccess);
+      int wrong = 0;
+      for (unsigned i = 0; i < 65536; ++i) {
+        const float a = model::decode(type, codes_at(i)[0]);
+        const float b = model::decode(type, codes_at(i)[1]);
+        const float exact = op == ncclSum ? a + b : op == ncclProd ? a * b : std::fmax(a, b);
+        unsigned bits = 0;
+        std::memcpy(&bits, &outputs[1][i * size], size);
+        const float found = model::decode(type, bits);
+        wrong += std::isnan(exact) ? !std::isnan(found)
+                                   : found != model::decode(type, model::encode(type, exact));
+      }
+      CHECK_MESSAGE(wrong == 0, "type ", int{type}, ", op ", int{op});
+    }
+  }
+}
+
+TEST_CASE("a group's sends keep their order, and may overtake its collectives") {
+  on_threads(2, [](int rank, ncclComm_t comm) {
+    std::vector<int> values(1000);
+    int total = 1;
+    ncclGroupStart();
+    if (rank == 0) sum(total, comm);
+    for (int i = 0; i < 1000; ++i) {
+      values[i] = rank == 0 ? i : -1;
+      rank == 0 ? ncclSend(&values[i], 1, ncclInt, 1, comm, nullptr)
+                : ncclRecv(&values[i], 1, ncclInt, 0, comm, nullptr);
+    }
+    if (rank == 1) sum(total, comm);
+    CHECK(ncclGroupEnd() == ncclSuccess);
+    CHECK(total == 2);
+    for (int i = 0; i < 1000; ++i) CHECK(values[i] == i);
+  });
+}
+
+TEST_CASE("a rank with no color gets no communicator") {
+  on_threads(3, [](int rank, ncclComm_t comm) {
+    ncclComm_t part = comm;
+    CHECK(ncclCommSplit(comm, rank == 1 ? NCCL_SPLIT_NOCOLOR : 7, 0, &part, nullptr) ==
+          ncclSuccess);
+    CHECK((part == nullptr) == (rank == 1));
+    if (part != nullptr) CHECK((sum(rank, part) == ncclSuccess && rank == 2));
+    ncclCommDestroy(part);
+  });
+}
+
+TEST_CASE("one thread makes and splits non-blocking communicators, with no group") {
+  const ncclUniqueId id = new_id();
+  ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
+  config.blocking = 0;
+  std::array<ncclComm_t, 2> comms{};
+  std::array<ncclComm_t, 2> parts{};
+  int value = 1;
+  CHECK(ncclCommInitRankConfig(comms.data(), 2, id, 0, &config) == ncclInProgress);
+  CHECK(sum(value, comms[0]) == ncclInvalidArgument);
+  CHECK(ncclCommInitRankConfig(&comms[1], 2, id, 1, &config) == ncclInProgress);
+  for (ncclComm_t const comm : comms) REQUIRE(await(comm) == ncclSuccess);
+  for (int rank : {0, 1})
+    CHECK(ncclCommSplit(comms[rank], 0, 0, &parts[rank], nullptr) == ncclInProgress);
+  for (ncclComm_t const comm : {comms[0], comms[1], parts[0], parts[1]})
+    REQUIRE(await(comm) == ncclSuccess);
+  check_large_calls(parts, 100);
+}
+
+TEST_CASE("an abort from another thread ends a call, and a join that nobody answers") {
+  ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
+  config.blocking = 0;
+  ncclComm_t lonely = nullptr;
+  REQUIRE(ncclCommInitRankConfig(&lonely, 2, new_id(), 0, &config) == ncclInProgress);
+  CHECK(ncclCommAbort(lonely) == ncclSuccess);
+
+  const auto comms = all_in_one_thread(2);
+  const std::jthread watchdog([&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    ncclCommAbort(comms[0]);
+  });
+  int value = 1;
+  CHECK(sum(value, comms[0]) != ncclSuccess);
+  CHECK(ncclRecv(&value, 1, ncclInt, 0, comms[1], nullptr) == ncclRemoteError);
+  CHECK_CONTAINS(ncclGetLastError(comms[1]), "rank 0 has destroyed or aborted");
+}
