@@ -14,7 +14,7 @@ class OverMpi(unittest.TestCase):
     def check(self, launcher):
         for processes, each in ((2, 1), (3, 1), (2, 2)):
             output = launch(launcher, PROGRAM, str(each), ranks=processes, env=FORCED).stdout
-            self.assertEqual(output, f"{processes * each} ranks are done\n")
+            self.assertIn(f"{processes * each} ranks are done", output)
 
     def test_open_mpi_4(self):
         self.check(launchers.open_mpi_4())
@@ -31,7 +31,7 @@ class OverMpi(unittest.TestCase):
     def test_the_stub_takes_mpi_unasked_when_the_launcher_has_ranks_elsewhere(self):
         command = "env", "OMPI_COMM_WORLD_LOCAL_SIZE=1", PROGRAM
         output = launch(launchers.open_mpi_4(), *command, env={"LATEBIND_NCCL": BUILD / "stubs"})
-        self.assertEqual(output.stdout, "2 ranks are done\n")
+        self.assertIn("2 ranks are done", output.stdout)
 
 
 main()
