@@ -12,7 +12,7 @@ apis = ['nccl', 'blas', 'mpi']
 subdir('include/latebind')
 subdir('src')
 subdir('stubs')
-subdir('examples')
 if not meson.is_subproject()
+  subdir('examples')
   subdir('tests')
 endif

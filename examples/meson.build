@@ -4,3 +4,4 @@ allreduce_example = executable(
   dependencies: [drop_in_dep['nccl'], drop_in_dep['blas'], drop_in_dep['mpi'], latebind_dep, system_deps],
   override_options: ['cpp_std=c++17'],
 )
+executable('verbs', 'verbs.c', dependencies: latebind_dep)

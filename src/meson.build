@@ -54,6 +54,7 @@ sources = files(
   'dispatch/binding.cpp',
   'dispatch/errors.cpp',
   'dispatch/failure.cpp',
+  'dispatch/own_library.cpp',
   'dispatch/report_view.cpp',
   'mpi/api.cpp',
   'mpi/standard.cpp',
@@ -201,7 +202,7 @@ exported = {}
 foreach kind, args : {'shared': [], 'static': ['-DLATEBIND_BUILDING_STATIC']}
   exported += {kind: [
     static_library(
-      'c_api_' + kind, 'blas/c_api.cpp', 'dispatch/c_api.cpp', 'mpi/extensions.cpp',
+      'c_api_' + kind, 'blas/c_api.cpp', 'dispatch/c_api.cpp', 'dispatch/library_api.cpp', 'mpi/extensions.cpp',
       cpp_args: args,
       kwargs: part_options,
     ),
@@ -228,17 +229,29 @@ latebind_shared = shared_library(
 )
 latebind_static = static_library('latebind', link_whole: parts + exported['static'], install: true)
 
+build_variables = {'stubdir': meson.project_build_root() / 'stubs'}
 latebind_dep = declare_dependency(
   include_directories: public_include,
   sources: generated_headers,
   link_with: latebind_shared,
+  variables: build_variables,
 )
 latebind_static_dep = declare_dependency(
   include_directories: public_include,
   sources: generated_headers,
   link_with: latebind_static,
   dependencies: system_deps,
+  variables: build_variables,
 )
 
 subdir('cli')
 subdir('install')
+
+# For a project that has this one as a subproject. The first kind also answers if none is asked for.
+foreach is_static : get_option('default_library') == 'static' ? [true, false] : [false, true]
+  core = is_static ? latebind_static_dep : latebind_dep
+  meson.override_dependency('latebind', core, static: is_static)
+  foreach api : apis
+    meson.override_dependency('latebind-' + api, declare_dependency(dependencies: [drop_in_dep[api], core]), static: is_static)
+  endforeach
+endforeach

@@ -151,7 +151,7 @@ Verdict judge(size_t index, Arguments arguments) {
   if (const char* text = complaint()) fail(library.results.front().code, text);
   if (const std::string old = version(); !old.empty() && !library.offers(index, old)) {
     fail(library.unsupported, "the stub, as version ", old, ", lacks ",
-         library.functions[index].text);
+         library.functions[index]);
   }
   with_state([&](State& it) {
     const int count = ++it.counts[{index, verdict.rank}];
@@ -162,7 +162,7 @@ Verdict judge(size_t index, Arguments arguments) {
       }
       delay += std::chrono::milliseconds(rule.milliseconds.value_or(0));
       if (!rule.result) continue;
-      fail(*rule.result, "the stub failed call ", count, " of ", library.functions[index].text,
+      fail(*rule.result, "the stub failed call ", count, " of ", library.functions[index],
            ", as a rule asks");
     }
   });
@@ -173,7 +173,7 @@ Verdict judge(size_t index, Arguments arguments) {
 void record(size_t index, int rank, Arguments arguments, int result) {
   with_state([&](State& it) {
     if (!it.rules.records) return;
-    State::Kept kept{{library.functions[index].text, rank, result, arguments.size(), nullptr},
+    State::Kept kept{{library.functions[index], rank, result, arguments.size(), nullptr},
                      {arguments.begin(), arguments.end()}};
     kept.call.arguments = kept.arguments.data();
     if (it.rules.record_file.empty()) return void(it.calls.push_back(std::move(kept)));

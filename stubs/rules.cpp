@@ -41,11 +41,11 @@ class Words {
 
 size_t read_function(Words& words) {
   const std::string name = words.next();
-  const auto found = std::ranges::find(library.functions, name,
-                                       [](auto& function) { return lowercase(function.text); });
-  require(found != library.functions.end(), "the ", library.name, " stub has no function \"", name,
+  size_t index = 0;
+  while (index < library.functions.size() && lowercase(library.functions[index]) != name) ++index;
+  require(index < library.functions.size(), "the ", library.name, " stub has no function \"", name,
           "\"");
-  return found - library.functions.begin();
+  return index;
 }
 
 int read_result(Words& words) {

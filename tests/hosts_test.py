@@ -75,6 +75,33 @@ class Hosts(unittest.TestCase):
         own = run("pkg-config", "--modversion", "spdlog").stdout.rpartition(".")[0]
         self.assertNotIn(f"host: spdlog {own}\n", output)
 
+    def check_plugins(self, *spdlog_flags):
+        openblas = need(SYSTEM_LIBRARIES / "openblas-pthread/libopenblas.so.0")
+        source, folder = SOURCE / "tests/hosts/plugin.c", scratch()
+        static = install().flags("latebind-blas", static=True)
+        plugins = {
+            "first": ['-DSELECTION="builtin"', *static],
+            "second": [f'-DSELECTION="/nowhere,{reference()}"', *static],
+            "third": [openblas],
+        }
+        for name, flags in plugins.items():
+            run(*CC, "-shared", "-fPIC", source, "-o", folder / name, *flags)
+        host = SOURCE / "tests/hosts/plugin_host.cpp"
+        fmt = ["-DSPDLOG_FMT_EXTERNAL", "-DFMT_HEADER_ONLY"]
+        run(*CXX, "-std=c++17", "-rdynamic", *fmt, *spdlog_flags, host, "-o", folder / "host")
+        expected = {"first": "builtin", "second": "reference", "third": "a direct link"}
+        for order in (list(plugins), list(reversed(plugins))):
+            result = run(folder / "host", *(folder / name for name in order))
+            lines = [f"host: 25 by {expected[name]}" for name in order]
+            self.assertEqual(result.stdout.splitlines(), lines * 2)
+            self.assertEqual(result.stderr.count("[latebind] [warning]"), 1)
+
+    def test_two_static_plugins_stand_beside_one_that_links_the_real_library(self):
+        self.check_plugins("-DSPDLOG_NO_ATOMIC_LEVELS")
+
+    def test_they_do_so_in_a_host_with_another_spdlog_version(self):
+        self.check_plugins(f"-I{conda('spdlog/include')}")
+
     def test_calls_work_from_static_constructors_and_destructors(self):
         env = {"LATEBIND_BLAS": f"/nowhere,{reference()}", "LATEBIND_NCCL": "none"}
         at_exit = "destructor 9 1\nlast 9 1\n"

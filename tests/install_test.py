@@ -15,6 +15,7 @@ from support.harness import (
     install,
     main,
     need,
+    needed,
     run,
     scratch,
 )
@@ -30,10 +31,6 @@ RUNTIMES = r"(libc|libm|libdl|libpthread|libstdc\+\+|libgcc_s|ld-linux[^.]*)\.so
 
 def symbols(*arguments):
     return [line.split()[-2:] for line in run("nm", *arguments).stdout.splitlines() if " " in line]
-
-
-def needed(binary):
-    return re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "-d", binary).stdout)
 
 
 def prefix(api):
@@ -107,6 +104,18 @@ class DropIn(unittest.TestCase):
                 includes = [part for header in order for part in ("-include", header)]
                 self.check(compiler, *includes, *install().flags(*PACKAGES), *cuda)
 
+    def test_nvcc_compiles_every_header_without_a_warning(self):
+        nvcc = [need(CUDA / "bin/nvcc"), "-std=c++17", "-Werror=all-warnings", "-x=cu"]
+        flags = install().flags(*PACKAGES)
+        part = scratch() / "part.o"
+        for source in (TABLES, SOURCE / "tests/consumers/own_library.c", DROP_IN):
+            includes = [flag for flag in flags if flag.startswith("-I")]
+            run(*nvcc, "-Xcompiler=-Wall,-Wextra,-Werror", *includes, "-c", source, "-o", part)
+        runtime = [f"-L{CUDA}/lib64", "-lcudart_static"]
+        run(*CXX, part, *flags, *runtime, "-o", part.with_suffix(""))
+        output = run(part.with_suffix(""), env={"LATEBIND_NCCL": "none"}).stdout
+        self.assertEqual(output, "nccl 2, cblas 25, fortran 9, mpi 0\n")
+
     def test_code_compiled_with_a_vendors_mpi_h_does_not_link(self):
         vendor = need(SYSTEM_HEADERS / "mpich/mpi.h").parent
         for static in (False, True):
@@ -140,13 +149,22 @@ class ExplicitApi(unittest.TestCase):
     def test_the_tables_need_no_other_header(self):
         self.check()
 
-    def test_the_readmes_program_runs(self):
-        source = scratch() / "readme.cpp"
-        source.write_text(
-            re.search("```cpp\n(.*?)```", (SOURCE / "README.md").read_text(), re.S)[1]
-        )
-        _, output = build_and_run(LANGUAGES[1], source, *install().flags("latebind"))
-        self.assertRegex(output, r"(?s)^NCCL: unavailable.*\n5\n$")
+    def test_a_library_of_the_programs_own_is_listed_in_c_or_cxx(self):
+        source = SOURCE / "tests/consumers/own_library.c"
+        for compiler in LANGUAGES:
+            for static in (False, True):
+                _, output = build_and_run(compiler, source, *install().flags("latebind", static=static))
+                self.assertEqual(output, "25 -1\n")
+
+    def test_the_libibverbs_example_runs_with_and_without_it(self):
+        library = need(SYSTEM_LIBRARIES / "libibverbs.so.1")
+        example = SOURCE / "examples/verbs.c"
+        program, output = build_and_run(LANGUAGES[0], example, *install().flags("latebind"))
+        self.assertIn(f"using verbs {library.resolve().name.partition('.so.')[2]} at", output)
+        self.assertRegex(output, r"\n\d+ devices\n")
+        self.assertNotIn(library.name, needed(program))
+        absent = run(program, env={"LATEBIND_VERBS": scratch()}).stdout
+        self.assertRegex(absent, "(?s)verbs: unavailable.*install rdma-core, or set LATEBIND_VERBS")
 
     def test_the_tables_stand_beside_the_vendors_nccl_h(self):
         self.check_beside(CUDA / "include/nccl.h")

@@ -37,11 +37,11 @@ if not (get_option('nccl') and get_option('blas') and get_option('mpi') and get_
 endif
 
 foreach name : [
-  'api', 'bad_files', 'blas', 'host', 'mpi', 'mpi_builtin', 'nccl', 'nccl_emulation', 'requirements', 'search',
-  'selection', 'stubs', 'threads',
+  'api', 'bad_files', 'blas', 'host', 'mpi', 'mpi_builtin', 'nccl', 'nccl_emulation', 'own_library',
+  'requirements', 'search', 'selection', 'stubs', 'threads',
 ]
   program = executable(name + '_test', name + '_test.cpp', link_with: support, kwargs: test_options)
-  test(name, program, protocol: 'tap', timeout: 600, depends: stub_libraries, suite: name in ['host', 'mpi_builtin', 'stubs', 'threads'] ? 'threads' : [])
+  test(name, program, protocol: 'tap', timeout: 600, depends: stub_libraries, suite: name in ['host', 'mpi_builtin', 'own_library', 'stubs', 'threads'] ? 'threads' : [])
 endforeach
 
 nccl_properties = static_library(
@@ -97,17 +97,22 @@ if is_variable('latebind_command')
   # These compile programs of their own, with no sanitizer.
   if get_option('b_sanitize') == 'none'
     scripts += [
+      'abi/growth_test',
       'benchmarks/call_cost',
       'benchmarks/mpi_cost',
       'benchmarks/search_cost',
       'conformance/blas_test',
       'conformance/mpi_test',
       'conformance/nccl_test',
+      'docs_test',
+      'env_test',
       'hosts_test',
       'install_test',
       'mpi_programs_test',
       'netlib_test',
       'options_test',
+      'release_test',
+      'routes_test',
       'stub_command_test',
     ]
   endif

@@ -145,12 +145,14 @@ TEST_CASE("what it lacks is unsupported, and fatal under the default handler") {
   start();
   MPI_Win window = MPI_WIN_NULL;
   const auto create = [&] { return MPI_Win_create_dynamic(MPI_INFO_NULL, world, &window); };
-  CHECK(create() == MPI_ERR_UNSUPPORTED_OPERATION);
-  CHECK_FALSE(mpi().has_function("MPI_Win_create_dynamic"));
-  MPI_Comm_set_errhandler(world, MPI_ERRORS_ARE_FATAL);
-  const Ending ending = in_child(create);
+  const Ending ending = in_child([&] {
+    MPI_Comm_set_errhandler(world, MPI_ERRORS_ARE_FATAL);
+    create();
+  });
   CHECK(ending.signal == SIGABRT);
   CHECK_CONTAINS(ending.error_output, "MPI_Win_create_dynamic");
+  CHECK(create() == MPI_ERR_UNSUPPORTED_OPERATION);
+  CHECK_FALSE(mpi().has_function("MPI_Win_create_dynamic"));
 }
 
 TEST_CASE("a call before MPI_Init is fatal, and says so") {

@@ -16,7 +16,7 @@ class Options(unittest.TestCase):
             (traps / header).write_text("#error a vendor's header was included\n")
         env = {"CPATH": traps, "CC": shlex.join(CC), "CXX": shlex.join(CXX)}
         build = scratch()
-        options = ["-Dbuildtype=plain", "-Dtests=disabled", "-Dcommand=disabled", "-Dwerror=true"]
+        options = ["-Dbuildtype=plain", "-Dtests=disabled", "-Dcommand=disabled", "-Dstubs=false", "-Dwerror=true"]
         run("meson", "setup", build, SOURCE, *options, env=env)
 
         off = []
@@ -29,6 +29,12 @@ class Options(unittest.TestCase):
             self.assertIn(f"{api.upper()}: unavailable", output)
             self.assertIn(f"build latebind with -D{api}=true", output)
             self.assertEqual(output.count("disabled: "), len(off))
+
+    def test_an_nccl_version_that_the_header_cannot_stand_for_is_refused(self):
+        for version in ("2.6.4", "3.0.0", "latest", "2.18.5.1"):
+            option = f"-Dnccl_header_version={version}"
+            result = run("meson", "setup", scratch(), SOURCE, option, status=1)
+            self.assertIn("from 2.7 to 2.32", result.stdout)
 
 
 main()

@@ -2,16 +2,21 @@ public_include = include_directories('..')
 header_folder = get_option('includedir') / 'latebind'
 
 install_headers(
-  'blas_table.h', 'latebind.h', 'latebind.hpp', 'linkage.h', 'mpi_table.h', 'mpi_types.h',
-  'nccl_table.h', 'stub.h', 'stub.hpp',
+  'blas_table.h', 'latebind.h', 'latebind.hpp', 'library.h', 'linkage.h', 'mpi_table.h',
+  'mpi_types.h', 'nccl_table.h', 'stub.h', 'stub.hpp',
   subdir: 'latebind',
 )
-install_subdir('compat', install_dir: header_folder)
 
-compat_headers = {'nccl': 'nccl.h', 'blas': 'cblas.h', 'mpi': 'mpi.h'}
+subdir('compat/nccl')
+compat_headers = {
+  'nccl': [nccl_header],
+  'blas': files('compat/blas/cblas.h'),
+  'mpi': files('compat/mpi/mpi.h', 'compat/mpi/mpi-ext.h'),
+}
 compat_include = {}
 foreach api : apis
   compat_include += {api: include_directories('compat' / api)}
+  install_headers(compat_headers[api], subdir: 'latebind/compat' / api)
 endforeach
 
 subdir('generated')

@@ -72,7 +72,7 @@ struct Failure {
   }
 };
 
-std::unique_ptr<dispatch::Binding> make_unserved() {
+std::unique_ptr<dispatch::Binding> make_unserved(const loader::Catalog&) {
   return std::make_unique<Binding>(dispatch::table_of<Table, Failure>());
 }
 

@@ -6,6 +6,7 @@
 #include "cli/bench.hpp"
 #include "cli/child.hpp"
 #include "cli/doctor.hpp"
+#include "cli/env.hpp"
 #include "cli/mpiexec.hpp"
 #include "cli/prefix.hpp"
 #include "cli/stub.hpp"
@@ -30,7 +31,9 @@ int run(int argc, char** argv) {
       "Examples:\n"
       "  latebind doctor                          what would serve each API\n"
       "  LATEBIND_BLAS=blis latebind doctor blas  try a selection\n"
-      "  mpirun -n 1 latebind doctor mpi          the MPI under this launcher");
+      "  mpirun -n 1 latebind doctor mpi          the MPI under this launcher\n"
+      "  eval \"$(latebind env)\"                   before a framework's usual build\n"
+      "  latebind stub -- ./train                 run with NCCL and no GPU");
 
   cli::DoctorOptions options;
   auto* doctor = app.add_subcommand("doctor", "Say what would be used, and why not the others");
@@ -43,13 +46,27 @@ int run(int argc, char** argv) {
   doctor->add_option("--timeout", options.timeout_seconds, "Seconds to allow each library")
       ->check(CLI::Range(1, 86400))
       ->capture_default_str();
-  doctor->footer("Exits with 0 if all are usable, 1 if not, and 2 on misuse.");
+  doctor->footer(
+      "Exits with 0 if all are usable, 1 if not, and 2 on misuse.\n\n"
+      "Examples:\n"
+      "  latebind doctor nccl --verbose\n"
+      "  latebind doctor blas --all --check");
+
+  std::vector<std::string> env_apis;
+  auto* env = app.add_subcommand("env", "Print exports that make other projects build on latebind");
+  env->add_option("api", env_apis, "The APIs to stand in for; all by default")
+      ->transform(CLI::IsMember(cli::api_names(), CLI::ignore_case));
+  env->footer(
+      "Examples:\n"
+      "  eval \"$(latebind env)\" && cmake -B build\n"
+      "  eval \"$(latebind env nccl)\" && make");
 
   std::string name;
   auto names = cli::api_names();
   names.emplace_back("stubs");
   auto* prefix = app.add_subcommand("prefix", "Print an API's drop-in prefix, or the stub folder");
   prefix->add_option("name", name)->required()->transform(CLI::IsMember(names, CLI::ignore_case));
+  prefix->footer("Example:\n  make NCCL_HOME=\"$(latebind prefix nccl)\"");
 
   cli::BenchOptions bench_options;
   auto* bench = app.add_subcommand("bench", "Time gemm on every BLAS that is found");
@@ -62,6 +79,8 @@ int run(int argc, char** argv) {
   bench->add_option("--timeout", bench_options.timeout_seconds, "Seconds to allow each library")
       ->check(CLI::Range(1, 86400))
       ->capture_default_str();
+
+  bench->footer("Example:\n  latebind bench blas --size 512 --threads 1");
 
   std::vector<std::string> stub_names;
   auto* stub = app.add_subcommand("stub", "Run the command after -- against stub libraries");
@@ -86,7 +105,11 @@ int run(int argc, char** argv) {
   if (*doctor) return cli::run_doctor(options);
   if (*bench) return cli::run_blas_bench(bench_options);
   if (*stub) return cli::run_with_stubs(stub_names, command);
-  if (*prefix) return cli::print_prefix(name);
+  if (*env) return cli::print_environment(env_apis);
+  if (*prefix) {
+    std::cout << cli::installed_prefix_of(name) << '\n';
+    return 0;
+  }
   std::cerr << app.help();
   return exit_misuse;
 }

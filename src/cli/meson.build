@@ -6,11 +6,12 @@ endif
 
 latebind_command = executable(
   'latebind',
-  'apis.cpp', 'bench.cpp', 'checks.cpp', 'child.cpp', 'doctor.cpp', 'examination.cpp', 'main.cpp',
-  'mpiexec.cpp', 'prefix.cpp', 'stub.cpp',
+  'apis.cpp', 'bench.cpp', 'checks.cpp', 'child.cpp', 'doctor.cpp', 'env.cpp', 'examination.cpp',
+  'main.cpp', 'mpiexec.cpp', 'prefix.cpp', 'stub.cpp',
   dependencies: [internal_dep, cli11, json],
   link_with: latebind_static,
   # It does no heavy work, and these headers take minutes to optimise.
   override_options: ['optimization=0'],
   install: true,
 )
+install_man(source_root / 'docs/latebind.1')

@@ -1,10 +1,11 @@
 #include "cli/prefix.hpp"
 
 #include <filesystem>
-#include <iostream>
+#include <stdexcept>
 
 #include "config.hpp"
 #include "loader/paths.hpp"
+#include "loader/text.hpp"
 
 namespace latebind::detail::cli {
 
@@ -13,15 +14,11 @@ std::string prefix_of(std::string_view name) {
   return (command.parent_path() / config::bindir_to_libdir / "latebind" / name).lexically_normal();
 }
 
-int print_prefix(const std::string& name) {
-  const std::string prefix = prefix_of(name);
-  if (!loader::is_folder(prefix)) {
-    std::cerr << "latebind: " << prefix << " does not exist. Run `meson install`, and then the "
-              << "installed command.\n";
-    return 1;
-  }
-  std::cout << prefix << '\n';
-  return 0;
+std::string installed_prefix_of(std::string_view name) {
+  std::string prefix = prefix_of(name);
+  if (loader::is_folder(prefix)) return prefix;
+  throw std::runtime_error(
+      concat(printable(prefix), " does not exist. Run `meson install`, and then the installed command."));
 }
 
 }  // namespace latebind::detail::cli

@@ -35,7 +35,7 @@ constexpr const char* how_to_install =
     "install the NVIDIA driver (in a container, pass the GPU in)";
 
 loader::Probed probe(const loader::SharedObject& object, const loader::Contents&,
-                     const loader::Provider&) {
+                     const loader::Provider&, const loader::Catalog&) {
   auto driver = make_binding();
   driver->serve_natively(object);
   int version = 0;
@@ -63,7 +63,7 @@ constexpr loader::Catalog catalog{.name = "cuda",
                                   .examiner = &examiner};
 
 constinit dispatch::Api api({catalog, function_names, nullptr,
-                             []() -> std::unique_ptr<dispatch::Binding> {
+                             [](const loader::Catalog&) -> std::unique_ptr<dispatch::Binding> {
                                return make_binding();
                              }});
 

@@ -47,7 +47,7 @@ bool Api::is_up_to_date(const Binding* binding) const {
 std::unique_ptr<Binding> Api::search(const loader::Settings& settings) const {
   auto [report, accepted] = loader::search(catalog(), settings);
   auto binding = accepted ? std::unique_ptr<Binding>(static_cast<Binding*>(accepted.release()))
-                          : definition_.make_unserved();
+                          : definition_.make_unserved(catalog());
   binding->view_.assign(std::move(report));
   return binding;
 }
@@ -142,7 +142,7 @@ const char* Api::refuse(size_t index, Level level, std::string_view first_versio
   if (known != nullptr) return known->c_str();
   try {
     auto text = std::make_unique<std::string>(
-        concat(preface, explain_refusal(names()[index].text, first_version, binding->report())));
+        concat(preface, explain_refusal(names()[index], first_version, binding->report())));
     if (!binding->refusals_[index].replace(known, text.get())) return known->c_str();
     log(level, *text);
     return text.release()->c_str();

@@ -22,7 +22,7 @@ class Api : public latebind_api {
     // A table of FirstCall functions; null for an API that has no entry points.
     void* slots;
     // The binding for when there is no provider.
-    std::unique_ptr<Binding> (*make_unserved)();
+    std::unique_ptr<Binding> (*make_unserved)(const loader::Catalog&);
   };
 
   constexpr explicit Api(const Definition& definition) : definition_(definition) {}

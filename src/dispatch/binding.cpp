@@ -18,8 +18,8 @@ bool Binding::serves(std::string_view function) const {
 void Binding::serve_natively(const loader::SharedObject& object) {
   const latebind_stub* stub = loader::control_of(object);
   for (size_t index = 0; index < names_.size(); ++index) {
-    if (stub != nullptr && stub->offers(names_[index].text) == 0) continue;
-    if (const auto function = object.function<void()>(names_[index].text)) serve(index, function);
+    if (stub != nullptr && stub->offers(names_[index]) == 0) continue;
+    if (const auto function = object.function<void()>(names_[index])) serve(index, function);
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <span>
+#include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
@@ -18,12 +19,27 @@ struct FunctionName {
   char text[48];
 };
 
-using FunctionNames = std::span<const FunctionName>;
+// Those of one of our APIs, or of a library that the application describes.
+class FunctionNames {
+ public:
+  template <size_t count>
+  constexpr FunctionNames(const FunctionName (&names)[count]) : fixed_(names) {}
+  explicit FunctionNames(std::span<const std::string> names) : given_(names) {}
+
+  constexpr const char* operator[](size_t index) const {
+    return given_.empty() ? fixed_[index].text : given_[index].c_str();
+  }
+  [[nodiscard]] constexpr size_t size() const { return fixed_.size() + given_.size(); }
+
+ private:
+  std::span<const FunctionName> fixed_;
+  std::span<const std::string> given_;
+};
 
 // names.size() if it is not there.
 constexpr size_t find_function(FunctionNames names, std::string_view name) {
   size_t index = 0;
-  while (index < names.size() && name != names[index].text) ++index;
+  while (index < names.size() && name != names[index]) ++index;
   return index;
 }
 

@@ -11,6 +11,7 @@
 
 namespace latebind::detail::loader {
 
+struct Catalog;
 class Contents;
 class SharedObject;
 
@@ -73,7 +74,7 @@ struct Examiner {
   // Runs before dlopen, so that what it rejects has no effect on the process.
   Objection (*screen)(const Contents&, const Provider&, const Settings&) = nullptr;
   // Calls the loaded candidate to learn what it is, and fills a table from it.
-  Probed (*probe)(const SharedObject&, const Contents&, const Provider&) = nullptr;
+  Probed (*probe)(const SharedObject&, const Contents&, const Provider&, const Catalog&) = nullptr;
   // The fallback inside liblatebind.
   Probed (*builtin)() = nullptr;
   // Install prefixes that outrank every other place.

@@ -39,6 +39,7 @@ inline std::vector<std::string_view> words(std::string_view text) { return split
 
 std::string_view trim(std::string_view text);
 std::string lowercase(std::string_view text);
+std::string uppercase(std::string_view text);
 bool contains(std::string_view text, std::string_view part);
 
 // Copies what fits, cut between characters, and a NUL. Returns the length.

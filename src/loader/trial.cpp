@@ -109,7 +109,7 @@ Probed probe(const SharedObject& object, const Contents& contents, const Provide
   const std::shared_ptr<void> at_the_end(nullptr, [&](void*) {
     if (stub != nullptr) stub->set_probing(0);
   });
-  auto probed = demands.catalog.examiner->probe(object, contents, provider);
+  auto probed = demands.catalog.examiner->probe(object, contents, provider, demands.catalog);
   if (!probed) return probed;
   if (auto objection = check_requirements(**probed, demands.settings)) return *objection;
   return probed;

@@ -33,7 +33,7 @@ std::unique_ptr<Binding> bind(const loader::SharedObject& object, Abi abi, int m
 }
 
 loader::Probed probe(const loader::SharedObject& object, const Contents& contents,
-                     const loader::Provider& identity) {
+                     const loader::Provider& identity, const loader::Catalog&) {
   // The library's calls of its own functions would reach the other's.
   if (!contents.is_stub() && object.bound_symbol("PMPI_Init") != object.symbol("PMPI_Init")) {
     return Rejection{Result::wrong_abi, "the program is linked to another MPI",

@@ -43,7 +43,7 @@ int error_string(int code, char* text, int* length) {
 
 }  // namespace
 
-std::unique_ptr<dispatch::Binding> make_unserved() {
+std::unique_ptr<dispatch::Binding> make_unserved(const loader::Catalog&) {
   auto table = dispatch::table_of<Table, Fatal>();
   table.MPI_Init = fail_to_start<index_of("MPI_Init")>;
   table.MPI_Init_thread = fail_to_start<index_of("MPI_Init_thread")>;

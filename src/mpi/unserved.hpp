@@ -14,6 +14,6 @@ struct Fatal {
 };
 
 // MPI_Init fails, the calls that are legal before it work, and the rest are fatal.
-std::unique_ptr<dispatch::Binding> make_unserved();
+std::unique_ptr<dispatch::Binding> make_unserved(const loader::Catalog&);
 
 }  // namespace latebind::detail::mpi

@@ -28,7 +28,7 @@ constexpr loader::Catalog catalog{
     .examiner = config::with_nccl ? &examiner : nullptr,
 };
 
-std::unique_ptr<dispatch::Binding> make_unserved() {
+std::unique_ptr<dispatch::Binding> make_unserved(const loader::Catalog&) {
   auto binding = std::make_unique<Binding>();
   binding->table.ncclGetErrorString = error_string;
   binding->table.ncclGetLastError = last_error;

@@ -48,7 +48,7 @@ void explain_refusals(Binding& binding) {
 }
 
 loader::Probed probe(const loader::SharedObject& object, const Contents& contents,
-                     const loader::Provider&) {
+                     const loader::Provider&, const loader::Catalog&) {
   auto binding = std::make_unique<Binding>();
   binding->serve_natively(object);
   Table& table = binding->table;

@@ -2,7 +2,7 @@
 
 import re
 
-from support.harness import CC, CXX, OWN_HEADERS, SOURCE, run, scratch
+from support.harness import BUILD,  CC, CXX, OWN_HEADERS, SOURCE, run, scratch
 
 PRELUDE = """
 #include <cxxabi.h>
@@ -18,7 +18,7 @@ template <class T> std::string value(T x) { return std::to_string((long long)x);
 
 
 def own_header(api, name):
-    return SOURCE / "include/latebind/compat" / api / name
+    return (BUILD if api == "nccl" else SOURCE) / "include/latebind/compat" / api / name
 
 
 def preprocess(header, *flags):

@@ -84,6 +84,15 @@ def fake(source, output, *flags):
     return output
 
 
+def needed(binary):
+    return re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "-d", binary).stdout)
+
+
+def need_full_run():
+    if "TEST_CONDA_ROOT" not in os.environ:
+        raise unittest.SkipTest("is a long test: ./dev test --full")
+
+
 def profile(function, *command, launcher=(), env=None):
     """Callgrind's record of what runs inside `function`."""
     file = scratch() / "profile"
@@ -106,13 +115,19 @@ def count_instructions(function, *command, **options):
 
 
 class Install:
-    """The build, installed away from its configured prefix."""
+    """The build, installed and then moved."""
 
-    def __init__(self):
-        root = scratch()
-        run("meson", "install", "-C", BUILD, "--no-rebuild", "--destdir", root)
-        self.command = next(root.glob("**/bin/latebind"))
-        self.libdir = next(root.glob("**/liblatebind.a")).parent
+    def __init__(self, name="moved here"):
+        folder = scratch()
+        run("meson", "install", "-C", BUILD, "--no-rebuild", "--destdir", folder / "staged")
+        self.root = next(folder.glob("**/bin/latebind")).parents[1].rename(folder / name)
+        self.command = self.root / "bin/latebind"
+        self.libdir = next(self.root.glob("**/latebind/stubs")).parents[1]
+
+    def shell(self, script, *arguments, apis="", **options):
+        """Runs a script after `latebind env`."""
+        script = f'eval "$("$0" env {apis})" && {script}'
+        return run("sh", "-ec", script, self.command, *arguments, **options)
 
     def flags(self, *packages, static=False):
         env = {"PKG_CONFIG_PATH": self.libdir / "pkgconfig"}

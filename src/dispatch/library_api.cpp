@@ -1,0 +1,51 @@
+// The functions of library.h.
+#include <atomic>
+
+#include "dispatch/errors.hpp"
+#include "dispatch/failure.hpp"
+#include "dispatch/own_library.hpp"
+#include "loader/text.hpp"
+#include "loader/undisturbed.hpp"
+
+using namespace latebind::detail;
+using namespace latebind::detail::dispatch;
+
+latebind_api* latebind_define(const latebind_library* library, latebind_api** handle) {
+  latebind_api* api = handle != nullptr ? __atomic_load_n(handle, __ATOMIC_ACQUIRE) : nullptr;
+  if (api != nullptr) return api;
+  const Undisturbed undisturbed;
+  guarded([&] {
+    if (library == nullptr || handle == nullptr) return bad_argument("an argument is null");
+    if (const std::string flaw = OwnLibrary::flaw_in(*library); !flaw.empty()) {
+      return bad_argument("a library cannot be defined: " + flaw);
+    }
+    auto own = std::make_unique<OwnLibrary>(*library);
+    if (__atomic_compare_exchange_n(handle, &api, &own->api(), false, __ATOMIC_ACQ_REL,
+                                    __ATOMIC_ACQUIRE)) {
+      api = &own.release()->api();
+    }
+    return LATEBIND_OK;
+  });
+  return api;
+}
+
+const void* latebind_get_table(latebind_api* api) {
+  return api != nullptr ? static_cast<Api*>(api)->table<void>() : nullptr;
+}
+
+void latebind_refuse(latebind_api* handle, const char* function, int returns_error) {
+  const Undisturbed undisturbed;
+  auto* api = static_cast<Api*>(handle);
+  const char* name = function != nullptr ? function : "";
+  const size_t index = api != nullptr ? find_function(api->names(), name) : 0;
+  const Level level = returns_error != 0 ? Level::warn : Level::debug;
+  if (api != nullptr && index < api->names().size()) {
+    lasting_error(LATEBIND_ERROR_UNAVAILABLE, api->refuse(index, level));
+  } else {
+    // With no API, the last error is already that of latebind_define.
+    if (api != nullptr) lasting_error(LATEBIND_ERROR_BAD_ARGUMENT, "that function is not listed");
+    log(level, last_error());
+  }
+  if (returns_error != 0) return;
+  fail({api != nullptr ? api->catalog().name.data() : "", name, last_error()});
+}

@@ -1,0 +1,87 @@
+#include "dispatch/own_library.hpp"
+
+#include <algorithm>
+
+#include "loader/contents.hpp"
+#include "loader/paths.hpp"
+#include "loader/text.hpp"
+
+namespace latebind::detail::dispatch {
+namespace {
+
+std::string text_of(const char* text) { return std::string(text != nullptr ? trim(text) : ""); }
+
+std::vector<std::string> words_of(const char* list) {
+  const auto all = words(list);
+  return {all.begin(), all.end()};
+}
+
+std::string text_or(const char* text, std::string_view otherwise) {
+  return text_of(text).empty() ? std::string(otherwise) : text_of(text);
+}
+
+}  // namespace
+
+// The table is a base, so that it exists before Binding is given its address.
+class OwnLibrary::OwnBinding : std::vector<Entry>, public Binding {
+ public:
+  explicit OwnBinding(const OwnLibrary& library)
+      : vector(library.failures_), Binding(library.api_.names(), data()) {}
+};
+
+std::string OwnLibrary::flaw_in(const latebind_library& description) {
+  if (description.size < sizeof(latebind_library)) return "its size is not sizeof(latebind_library)";
+  const std::string name = lowercase(text_of(description.name));
+  if (name.empty() || name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != name.npos) {
+    return concat("its name, \"", name, "\", must be letters, digits and underscores");
+  }
+  if (text_of(description.functions).empty()) return "it lists no function";
+  if (description.failures == nullptr) return "it has no table of failures";
+  if (text_of(description.sonames).empty()) return "it lists no soname";
+  for (const auto soname : words(description.sonames)) {
+    if (!contains(soname, ".so") || contains(soname, "/") || contains(soname, ",")) {
+      return concat("\"", soname, "\" is not a soname such as libibverbs.so.1");
+    }
+  }
+  return {};
+}
+
+OwnLibrary::OwnLibrary(const latebind_library& description)
+    : Catalog{}, names_(words_of(description.functions)), api_({*this, FunctionNames(names_), nullptr, make_unserved}) {
+  static constexpr loader::Examiner own_examiner{.probe = probe};
+  title = keep(text_of(description.name));
+  name = keep(lowercase(title));
+  variable = keep("LATEBIND_" + uppercase(name)).c_str();
+  default_selection = "auto";
+  how_to_install = keep(text_or(description.how_to_install, concat("install ", title)));
+  provider_ = {.name = name,
+               .sonames = keep(text_of(description.sonames)),
+               .variables = keep(text_of(description.variables)),
+               .wheels = keep(text_of(description.wheels))};
+  providers = {&provider_, 1};
+  required_symbols = keep(text_or(description.required_functions, names_[0]));
+  examiner = &own_examiner;
+  const auto* failures = static_cast<const Entry*>(description.failures);
+  failures_.assign(failures, failures + names_.size());
+}
+
+const std::string& OwnLibrary::keep(std::string text) {
+  return texts_.emplace_back(std::move(text));
+}
+
+// Nothing is known of how to ask this library its version, so its file's name tells it.
+loader::Probed OwnLibrary::probe(const loader::SharedObject& object,
+                                 const loader::Contents& contents, const loader::Provider&,
+                                 const Catalog& catalog) {
+  auto binding = make_unserved(catalog);
+  binding->serve_natively(object);
+  const std::string file = loader::real_path(std::string(contents.path()));
+  binding->version = version_after(loader::file_name(file), ".so.");
+  return {std::move(binding)};
+}
+
+std::unique_ptr<Binding> OwnLibrary::make_unserved(const Catalog& catalog) {
+  return std::make_unique<OwnBinding>(static_cast<const OwnLibrary&>(catalog));
+}
+
+}  // namespace latebind::detail::dispatch

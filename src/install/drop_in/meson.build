@@ -1,0 +1,90 @@
+# One prefix for each API, laid out as the vendor's is.
+
+# The names that finders ask the linker and pkg-config for, and the version that they are told.
+vendor_names = {
+  'nccl': {'shared': ['nccl'], 'static': ['nccl_static'], 'packages': ['nccl'], 'version': nccl_header_version},
+  'blas': {
+    'shared': ['blas', 'cblas', 'openblas'],
+    'static': ['blas', 'cblas', 'openblas'],
+    'packages': ['blas', 'cblas'],
+    'version': '3.12.0',
+  },
+  'mpi': {
+    'shared': ['mpi'],
+    'static': ['mpi'],
+    'packages': ['mpi', 'mpi-c', 'mpi-cxx', 'mpich', 'ompi', 'ompi-c', 'ompi-cxx'],
+    'version': '5.0',
+  },
+}
+
+drop_in_dep = {}
+foreach api : apis
+  names = vendor_names[api]
+  drop_in = get_option('libdir') / 'latebind' / api
+
+  install_headers(compat_headers[api], install_dir: drop_in / 'include')
+  install_symlink('latebind', pointing_to: '../../..' / libdir_to_includedir / 'latebind', install_dir: drop_in / 'include')
+
+  forwarders = static_library(
+    'latebind-' + api, forwarder_sources[api],
+    cpp_args: ['-DLATEBIND_NO_ASM_LABELS', '-fno-sanitize=all', '-fno-exceptions'],
+    override_options: jump_options,
+    install: true,
+    install_dir: drop_in / 'lib',
+    kwargs: part_options + {'dependencies': [internal_dep, declare_dependency(include_directories: compat_include[api])]},
+  )
+  drop_in_dep += {api: declare_dependency(include_directories: compat_include[api], link_with: forwarders)}
+
+  libraries = ['liblatebind-' + api + '.a']
+  foreach file : ['liblatebind.so.0', 'liblatebind.a']
+    install_symlink(file, pointing_to: '../../..' / file, install_dir: drop_in / 'lib')
+    libraries += file
+  endforeach
+  foreach name : names['shared']
+    # CMake takes a link to a longer name for a library with a soname, and links it by its path.
+    # Otherwise it passes -lnccl, which the CUDA Toolkit's folder may answer first.
+    file = 'lib' + name + '.so'
+    values = {'api': api, 'latebind': 'liblatebind.so.0'}
+    configure_file(input: 'linker_script.in', output: file + '.latebind', configuration: values, install_dir: drop_in / 'lib')
+    install_symlink(file, pointing_to: file + '.latebind', install_dir: drop_in / 'lib')
+    libraries += file
+  endforeach
+  foreach name : names['static']
+    file = 'lib' + name + '.a'
+    values = {'api': api, 'latebind': 'liblatebind.a -lstdc++ -lm -ldl -lpthread'}
+    configure_file(input: 'linker_script.in', output: file, configuration: values, install_dir: drop_in / 'lib')
+    libraries += file
+  endforeach
+
+  # For LIBRARY_PATH. Were lib/ itself on it, CMake would leave it out of a program's RUNPATH.
+  foreach file : libraries
+    install_symlink(file, pointing_to: '../../lib' / file, install_dir: drop_in / 'link/lib')
+  endforeach
+  # Where GCC's own folders end in lib64, it puts only such a one ahead of them.
+  install_symlink('lib64', pointing_to: 'lib', install_dir: drop_in / 'link')
+
+  foreach package : names['packages']
+    configure_file(
+      input: 'vendor.pc.in',
+      output: package + '.pc',
+      configuration: {'package': package, 'version': names['version'], 'library': names['shared'][0]},
+      install_dir: drop_in / 'lib/pkgconfig',
+    )
+  endforeach
+endforeach
+
+# MPI's prefix also has the programs that its users expect.
+mpi_prefix = get_option('libdir') / 'latebind/mpi'
+script_install = {'install_dir': mpi_prefix / 'bin', 'install_mode': 'rwxr-xr-x'}
+foreach name, values : {
+  'mpicc': {'variable': 'LATEBIND_CC', 'compiler': 'cc'},
+  'mpicxx': {'variable': 'LATEBIND_CXX', 'compiler': 'c++'},
+}
+  configure_file(input: 'mpicc.in', output: name, configuration: values + version, kwargs: script_install)
+endforeach
+install_symlink('mpic++', pointing_to: 'mpicxx', install_dir: mpi_prefix / 'bin')
+if is_variable('latebind_command')
+  libdir_to_bindir = run_command(relative_path, prefix / get_option('bindir'), libdir, check: true).stdout()
+  configure_file(input: 'mpiexec.in', output: 'mpiexec', configuration: {'libdir_to_bindir': libdir_to_bindir}, kwargs: script_install)
+  install_symlink('mpirun', pointing_to: 'mpiexec', install_dir: mpi_prefix / 'bin')
+endif

@@ -1,0 +1,70 @@
+"""Projects that choose latebind openly."""
+
+import re
+import shutil
+
+from support.consumers import (
+    COMPILERS,
+    CONSUMERS,
+    SERVED,
+    ConsumerTest,
+    repository,
+    vendors_nccl_first,
+)
+from support.harness import CC, SOURCE, install, main, need, run, scratch
+
+# The routes that build latebind itself leave out what takes longest.
+SMALL = ["blas=false", "mpi=false", "stubs=false"]
+
+
+def cmake(build, *options):
+    configure = [need("cmake"), "-GNinja", "-S", CONSUMERS / "package", "-B", build, *options]
+    run(*configure, env=COMPILERS, timeout=900)
+    run("ninja", "-C", build)
+
+
+class Routes(ConsumerTest):
+    def check_both(self, build, **options):
+        self.check_served(build / "static_app", static=True, **options)
+        return self.check_served(build / "app", **options)
+
+    def test_find_package(self):
+        build = scratch()
+        cmake(build, f"-DCMAKE_PREFIX_PATH={install().root}")
+        self.check_both(build)
+        cmake(build, f"-DCMAKE_C_FLAGS={vendors_nccl_first()}")
+        self.check_both(build, vendors_header=True)
+
+    def test_pkg_config(self):
+        program = scratch() / "app"
+        for vendors in (False, True):
+            for static in (False, True):
+                flags = install().flags("latebind-nccl latebind-blas latebind-mpi", static=static)
+                first = [vendors_nccl_first()] if vendors else []
+                run(*CC, *first, SERVED, "-o", program, *flags)
+                self.check_served(program, static=static, vendors_header=vendors)
+
+    def test_fetch_content_from_a_git_url_with_another_header_version(self):
+        build = scratch() / "a build"
+        options = [f"-D{each}" for each in ("buildtype=plain", "nccl_header_version=2.8.4", *SMALL)]
+        url = f"-DLATEBIND_URL={repository().as_uri()}"
+        cmake(build, url, f"-DLATEBIND_MESON_OPTIONS={' '.join(options)}")
+        self.assertEqual(self.check_both(build, alone=True), 2804)
+        cmake(build, f"-DCMAKE_C_FLAGS={vendors_nccl_first()}")
+        self.check_both(build, alone=True, vendors_header=True)
+
+    def test_a_meson_subproject_from_a_git_url(self):
+        project = shutil.copytree(CONSUMERS / "subproject", scratch() / "a project")
+        shutil.copy(SERVED, project)
+        wrap = re.search("```ini\n(.*?)```", (SOURCE / "docs/adopting.md").read_text(), re.S)[1]
+        (project / "subprojects").mkdir()
+        (project / "subprojects/latebind.wrap").write_text(wrap.replace("URL", repository().as_uri()))
+        options = [f"-Dlatebind:{each}" for each in ("command=disabled", *SMALL)]
+        build = project / "build"
+        setup = "meson", "setup", build, project, "--buildtype=plain", "--wrap-mode=forcefallback"
+        run(*setup, *options, env=COMPILERS)
+        run("ninja", "-C", build, timeout=900)
+        self.check_both(build, alone=True)
+
+
+main()
