@@ -11,7 +11,8 @@ set(prefix "${PROJECT_BINARY_DIR}/install")
 
 # Meson would split a bare path at its spaces.
 set(meson "${CMAKE_COMMAND}" -E env --unset=DESTDIR
-  "CC=\"${CMAKE_C_COMPILER}\"" "CXX=\"${CMAKE_CXX_COMPILER}\"" "${LATEBIND_MESON}")
+  "CC=\"${CMAKE_C_COMPILER}\" ${CMAKE_C_COMPILER_ARG1}"
+  "CXX=\"${CMAKE_CXX_COMPILER}\" ${CMAKE_CXX_COMPILER_ARG1}" "${LATEBIND_MESON}")
 
 if(NOT EXISTS "${build}/build.ninja" OR NOT "${options}" STREQUAL "${LATEBIND_BUILT_WITH}")
   file(REMOVE_RECURSE "${build}" "${prefix}")

@@ -1,14 +1,14 @@
-/* Lists InfiniBand devices through a late-bound libibverbs. It builds with no verbs.h, and runs with
- * no libibverbs. */
+/* Lists InfiniBand devices through a late-bound libibverbs. It builds with no verbs.h, and runs
+ * with no libibverbs. */
 #include <errno.h>
 #include <latebind/library.h>
 #include <stdio.h>
 
 struct ibv_device;
 
-#define VERBS_FUNCTIONS(F, L)                                                           \
-  F(L, struct ibv_device**, ibv_get_device_list, (int* count), (errno = ENOSYS, NULL))  \
-  F(L, const char*, ibv_get_device_name, (struct ibv_device * device), NULL)            \
+#define VERBS_FUNCTIONS(F, L)                                                          \
+  F(L, struct ibv_device**, ibv_get_device_list, (int* count), (errno = ENOSYS, NULL)) \
+  F(L, const char*, ibv_get_device_name, (struct ibv_device * device), NULL)           \
   F(L, void, ibv_free_device_list, (struct ibv_device * *list), )
 
 LATEBIND_DECLARE_LIBRARY(verbs, VERBS_FUNCTIONS)

@@ -149,9 +149,13 @@ Verdict judge(size_t index, Arguments arguments) {
   };
   std::chrono::milliseconds delay{};
   if (const char* text = complaint()) fail(library.results.front().code, text);
-  if (const std::string old = version(); !old.empty() && !library.offers(index, old)) {
-    fail(library.unsupported, "the stub, as version ", old, ", lacks ",
-         library.functions[index]);
+  if (const std::string old = version(); !old.empty()) {
+    const auto lacks = [&](int code, std::string_view what) {
+      fail(code, "the stub, as version ", old, ", lacks ", what);
+    };
+    if (!library.offers(index, old)) lacks(library.unsupported, library.functions[index]);
+    const auto value = library.lacked_value ? library.lacked_value(arguments, old) : "";
+    if (!value.empty()) lacks(library.bad_value, value);
   }
   with_state([&](State& it) {
     const int count = ++it.counts[{index, verdict.rank}];

@@ -18,6 +18,8 @@ cudart_sources = [
 ]
 generator_inputs += {'cudart': [generator_modules, 'cudart.txt']}
 
+further_sources = {'cudart': cudart_sources, 'nccl': ['nccl_device_api.cpp']}
+
 stub_libraries = []
 foreach name, file : {'nccl': ['nccl', 2], 'blas': ['blas', 3], 'mpi': ['mpi_abi', 1], 'cudart': ['cudart', 13]}
   if not get_option('stubs') or (name in apis and not get_option(name))
@@ -31,7 +33,7 @@ foreach name, file : {'nccl': ['nccl', 2], 'blas': ['blas', 3], 'mpi': ['mpi_abi
   )
   script = meson.current_source_dir() / (name == 'cudart' ? 'cudart.map' : 'exports.map')
   stub_libraries += shared_library(
-    file[0], name + '_stub.cpp', exports, name == 'cudart' ? cudart_sources : [],
+    file[0], name + '_stub.cpp', exports, further_sources.get(name, []),
     objects: stub_control.extract_all_objects(recursive: false),
     # Its thousands of small functions need no checking.
     cpp_args: [jump_args, '-fno-optimize-sibling-calls'],

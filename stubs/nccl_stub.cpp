@@ -28,6 +28,26 @@ bool offers(size_t index, std::string_view version) {
          (version.empty() || !is_older(last, nccl::first_versions[index]));
 }
 
+// The values that came later than the functions that take them.
+std::string_view lacked_value(Arguments arguments, std::string_view version) {
+  struct Newcomer {
+    std::string_view parameter, name, since;
+    int value;
+  };
+  constexpr Newcomer newcomers[] = {{"op", "ncclAvg", "2.10", ncclAvg},
+                                    {"datatype", "ncclBfloat16", "2.10", ncclBfloat16},
+                                    {"datatype", "ncclFloat8e4m3", "2.24", ncclFloat8e4m3},
+                                    {"datatype", "ncclFloat8e5m2", "2.24", ncclFloat8e5m2}};
+  for (const Newcomer& newcomer : newcomers) {
+    const auto is_it = [&](const latebind_stub_argument& argument) {
+      return argument.name == newcomer.parameter && argument.value == newcomer.value;
+    };
+    if (is_older(version, newcomer.since) && std::ranges::any_of(arguments, is_it))
+      return newcomer.name;
+  }
+  return {};
+}
+
 // A call with no communicator, such as ncclGroupEnd, belongs to the rank of its thread's last one.
 int rank_of(Arguments arguments) {
   static constinit thread_local int latest = no_rank;
@@ -39,7 +59,8 @@ int rank_of(Arguments arguments) {
   } else if (named("comm") != arguments.end()) {
     try {
       // NOLINTNEXTLINE(performance-no-int-to-ptr)
-      latest = engine::Communicator::find(reinterpret_cast<ncclComm_t>(named("comm")->value))->rank;
+      latest = engine::Communicator::find(reinterpret_cast<ncclComm_t>(named("comm")->value))
+                   ->rank_so_far;
     } catch (const engine::Error&) {
     }
   }
@@ -61,6 +82,8 @@ constinit const Library library{.name = "nccl",
                                 .results = results,
                                 .unsupported = ncclInvalidUsage,
                                 .offers = offers,
+                                .lacked_value = lacked_value,
+                                .bad_value = ncclInvalidArgument,
                                 .oldest_version = "2.3",
                                 .newest_version = "2.99.99",
                                 .rank_of = rank_of};
@@ -74,28 +97,16 @@ const Stub::Table& Stub::table() {
   return functions;
 }
 
+// The vendor's newer headers turn ncclResetDebugInit into this.
+extern "C" [[gnu::visibility("default")]] void ncclResetDebugInitInternal() {
+  Stub::table().ncclResetDebugInit();
+}
+
 ncclResult_t Stub::fail(const Verdict& verdict) {
   const engine::Error error{static_cast<ncclResult_t>(verdict.failure), verdict.reason};
   if (error.code == ncclInProgress) return error.code;
   engine::fail_open_group(error);
   return engine::remember(error);
 }
-
-// The host's side of the device API, which programs bind whether they call it or not.
-#define REFUSE(function)                                                                       \
-  extern "C" [[gnu::visibility("default")]] ncclResult_t function() {                          \
-    return engine::remember({ncclInvalidUsage, #function " is of the device API, which needs " \
-                                                         "a real NCCL"});                      \
-  }
-REFUSE(ncclCommQueryProperties)
-REFUSE(ncclDevCommCreate)
-REFUSE(ncclDevCommDestroy)
-REFUSE(ncclGetLsaDevicePointer)
-REFUSE(ncclGetLsaMultimemDevicePointer)
-REFUSE(ncclGetMultimemDevicePointer)
-REFUSE(ncclGetPeerDevicePointer)
-REFUSE(ncclGinBarrierCreateRequirement)
-REFUSE(ncclLLA2ACreateRequirement)
-REFUSE(ncclLsaBarrierCreateRequirement)
 
 }  // namespace latebind::detail::stubs

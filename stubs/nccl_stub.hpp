@@ -16,7 +16,14 @@ struct Stub {
   template <class Result, class... Values>
   static Result fail(size_t, const Verdict& verdict, Result (*function)(Values...),
                      Values... values) {
-    if constexpr (std::is_same_v<Result, Code>) return fail(verdict);
+    if constexpr (std::is_same_v<Result, Code>) {
+      const Code code = fail(verdict);
+      // A failed group still has to end, and a call that is in progress has to be done.
+      const bool ends_group = (void*)function == (void*)table().ncclGroupEnd;
+      if (!ends_group && code != ncclInProgress) return code;
+      const Code own = function(values...);
+      return code == ncclInProgress && own != ncclSuccess ? own : code;
+    }
     return function(values...);
   }
 

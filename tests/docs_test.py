@@ -66,7 +66,9 @@ class Manual(unittest.TestCase):
         for command in commands:
             self.assertIn(f"\n.B {command}\n", page)
             if command != "mpiexec":
-                text, _, examples = run(install().command, command, "--help").stdout.partition("Example")
+                text, _, examples = run(install().command, command, "--help").stdout.partition(
+                    "Example"
+                )
                 self.assertIn(f"latebind {command}", examples)
                 options = re.findall(r"--[a-z]+", text)
                 self.assertEqual([option for option in options if option not in page], [])

@@ -34,7 +34,7 @@ class Output(unittest.TestCase):
         self.assertIn("cuda", run(install().command, "env", "cuda", status=2).stderr)
 
     def test_any_path_stays_text(self):
-        odd = Install("it's \"$(touch x)\" `a` \\ *\né")
+        odd = Install('it\'s "$(touch x)" `a` \\ *\né')
         self.assertEqual(exported(odd)["NCCL_HOME"], f"{odd.libdir}/latebind/nccl")
 
     def test_a_path_that_no_list_can_hold_is_refused(self):

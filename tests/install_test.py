@@ -153,7 +153,9 @@ class ExplicitApi(unittest.TestCase):
         source = SOURCE / "tests/consumers/own_library.c"
         for compiler in LANGUAGES:
             for static in (False, True):
-                _, output = build_and_run(compiler, source, *install().flags("latebind", static=static))
+                _, output = build_and_run(
+                    compiler, source, *install().flags("latebind", static=static)
+                )
                 self.assertEqual(output, "25 -1\n")
 
     def test_the_libibverbs_example_runs_with_and_without_it(self):

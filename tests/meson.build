@@ -11,6 +11,7 @@ configure_file(
     'source_root': meson.project_source_root(),
     'build_root': meson.project_build_root(),
     'triplet': config.get('triplet'),
+    'is_emulated': meson.is_cross_build().to_string(),
   },
 )
 
@@ -36,12 +37,15 @@ if not (get_option('nccl') and get_option('blas') and get_option('mpi') and get_
   subdir_done()
 endif
 
+threaded = []
 foreach name : [
   'api', 'bad_files', 'blas', 'host', 'mpi', 'mpi_builtin', 'nccl', 'nccl_emulation', 'own_library',
   'requirements', 'search', 'selection', 'stubs', 'threads',
 ]
   program = executable(name + '_test', name + '_test.cpp', link_with: support, kwargs: test_options)
-  test(name, program, protocol: 'tap', timeout: 600, depends: stub_libraries, suite: name in ['host', 'mpi_builtin', 'own_library', 'stubs', 'threads'] ? 'threads' : [])
+  is_threaded = name in ['host', 'mpi_builtin', 'own_library', 'stubs', 'threads']
+  test(name, program, protocol: 'tap', timeout: 600, depends: stub_libraries, suite: is_threaded ? 'threads' : [])
+  threaded += is_threaded ? program : []
 endforeach
 
 nccl_properties = static_library(
@@ -53,7 +57,9 @@ executable('nccl_over_mpi', 'nccl/over_mpi.cpp', link_with: nccl_properties, kwa
 foreach name : ['device', 'faults', 'results']
   program = executable('nccl_' + name + '_test', 'nccl' / name + '_test.cpp', link_with: [support, nccl_properties], kwargs: test_options)
   test('nccl/' + name, program, protocol: 'tap', timeout: 900, suite: name != 'faults' ? 'threads' : [])
+  threaded += name != 'faults' ? program : []
 endforeach
+alias_target('suite-threads', threaded, stub_libraries)
 
 json = dependency('nlohmann_json', include_type: 'system', required: get_option('tests'), disabler: true)
 parsers = executable(
@@ -70,6 +76,10 @@ blas_properties = executable(
 )
 test('blas_properties', blas_properties, protocol: 'tap', timeout: 1200)
 
+# The rest start this machine's compilers and launchers.
+if meson.is_cross_build()
+  subdir_done()
+endif
 scripts = ['launcher_test', 'nccl/over_mpi_test', 'ranks_test']
 
 fuzz_args = ['-fsanitize=fuzzer,address,undefined', '-fno-sanitize-recover=all']

@@ -16,7 +16,13 @@ class Options(unittest.TestCase):
             (traps / header).write_text("#error a vendor's header was included\n")
         env = {"CPATH": traps, "CC": shlex.join(CC), "CXX": shlex.join(CXX)}
         build = scratch()
-        options = ["-Dbuildtype=plain", "-Dtests=disabled", "-Dcommand=disabled", "-Dstubs=false", "-Dwerror=true"]
+        options = [
+            "-Dbuildtype=plain",
+            "-Dtests=disabled",
+            "-Dcommand=disabled",
+            "-Dstubs=false",
+            "-Dwerror=true",
+        ]
         run("meson", "setup", build, SOURCE, *options, env=env)
 
         off = []

@@ -10,9 +10,9 @@
 // As a vendor's header may do.
 #define sum cblas_dasum
 
-#define ALGEBRA(F, L)                                                                    \
-  F(L, double, sum, (int n, const double* x, int step), -1)                              \
-  F(L, void, cblas_dscal, (int n, double factor, double* x, int step), )                 \
+#define ALGEBRA(F, L)                                                    \
+  F(L, double, sum, (int n, const double* x, int step), -1)              \
+  F(L, void, cblas_dscal, (int n, double factor, double* x, int step), ) \
   F(L, int, a_function_that_the_library_lacks_and_whose_name_is_long, (), (errno = ENOSYS, -2))
 
 LATEBIND_DECLARE_LIBRARY(algebra, ALGEBRA)
@@ -56,7 +56,8 @@ TEST_CASE("a function that it lacks returns its error, and says why once") {
     CHECK_FALSE(algebra().has_function(lacking));
     for (int call = 0; call < 2; ++call) {
       errno = 0;
-      const int result = algebra_table()->a_function_that_the_library_lacks_and_whose_name_is_long();
+      const int result =
+          algebra_table()->a_function_that_the_library_lacks_and_whose_name_is_long();
       CHECK((result == -2 && errno == ENOSYS));
     }
     CHECK_CONTAINS(latebind_last_error(), lacking + (" is missing from algebra 0.7 at " + file));

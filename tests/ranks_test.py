@@ -17,9 +17,13 @@ def need_visible_heap():
 
 class RealMpi:
     library = "libmpi"
+    over_loopback = "--mca btl_tcp_if_include lo"
 
     def check(self, mode, ranks, *options):
-        output = launch([*self.launcher(), *options], RANKS, mode, ranks=ranks).stdout
+        self.check_launch([*self.launcher(), *options], mode, ranks)
+
+    def check_launch(self, launcher, mode, ranks):
+        output = launch(launcher, RANKS, mode, ranks=ranks).stdout
         chosen = rf"{ranks} ranks on MPI: using {self.provider}.*/{self.library}\w*\.so"
         self.assertRegex(output, rf"{chosen}.* \(the launcher's installation\)")
 
@@ -31,7 +35,9 @@ class RealMpi:
         self.check("multiple", 2)
 
     def test_processes_are_spawned_and_connect(self):
-        self.check("dynamic", 2)
+        """Shared memory does not reach from one job to another."""
+        launcher = [word.replace("self,vader", "self,tcp") for word in map(str, self.launcher())]
+        self.check_launch([*launcher, *self.over_loopback.split()], "dynamic", 2)
 
     def test_memory_stays_flat(self):
         need_visible_heap()
@@ -69,10 +75,13 @@ class OpenMpi5(RealMpi, unittest.TestCase):
 
 class Mpich5(RealMpi, unittest.TestCase):
     launcher, provider = staticmethod(launchers.mpich_5), "mpich 5"
+    # Over UCX, its own MPI_Open_port can fail for want of room in the port's name.
+    over_loopback = "-genv MPIR_CVAR_CH4_NETMOD ofi -genv FI_PROVIDER tcp"
 
 
 class Mpich5StandardAbi(RealMpi, unittest.TestCase):
     launcher, provider, library = staticmethod(launchers.mpich_5_abi), "mpich 5", "libmpi_abi"
+    over_loopback = Mpich5.over_loopback
 
 
 class IntelMpi(RealMpi, unittest.TestCase):

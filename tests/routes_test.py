@@ -58,7 +58,9 @@ class Routes(ConsumerTest):
         shutil.copy(SERVED, project)
         wrap = re.search("```ini\n(.*?)```", (SOURCE / "docs/adopting.md").read_text(), re.S)[1]
         (project / "subprojects").mkdir()
-        (project / "subprojects/latebind.wrap").write_text(wrap.replace("URL", repository().as_uri()))
+        (project / "subprojects/latebind.wrap").write_text(
+            wrap.replace("URL", repository().as_uri())
+        )
         options = [f"-Dlatebind:{each}" for each in ("command=disabled", *SMALL)]
         build = project / "build"
         setup = "meson", "setup", build, project, "--buildtype=plain", "--wrap-mode=forcefallback"

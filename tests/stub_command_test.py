@@ -5,7 +5,20 @@ import json
 import re
 import unittest
 
-from support.harness import CC, CUDA, CXX, SOURCE, install, main, need, real_nccl, run, scratch
+from support.harness import (
+    CC,
+    CUDA,
+    CXX,
+    SOURCE,
+    Install,
+    conda,
+    install,
+    main,
+    need,
+    real_nccl,
+    run,
+    scratch,
+)
 
 SUMS = "".join(f"device {rank}: 3 30\n" for rank in range(3))
 
@@ -29,6 +42,11 @@ class Command(unittest.TestCase):
     def test_a_program_linked_to_the_real_nccl_gets_right_sums_with_no_gpu(self):
         result = stub("nccl", "CUDART", "--", linked_to_the_vendors())
         self.assertEqual((result.stdout, result.stderr), (SUMS, ""))
+
+    def test_a_script_that_resets_the_library_path_does_not_escape_it(self):
+        script = "env", "LD_LIBRARY_PATH=", linked_to_the_vendors()
+        result = run(Install("unspaced").command, "stub", "nccl", "cudart", "--", *script)
+        self.assertEqual(result.stdout, SUMS)
 
     def test_its_calls_are_recorded_and_failed(self):
         record = scratch() / "the calls.json"
@@ -105,6 +123,20 @@ class Files(unittest.TestCase):
             self.assertEqual(
                 [each for each in exports if not re.match(f"{start}|latebind_stub_", each)], []
             )
+
+    def check_nccl_exports(self, vendors):
+        ours, theirs = (
+            set(run("nm", "-D", "--defined-only", "-j", file).stdout.split())
+            for file in (install().libdir / "latebind/stubs/libnccl.so", vendors)
+        )
+        self.assertIn("ncclSend", theirs)
+        self.assertEqual({name for name in theirs - ours if re.match("nccl[A-Z]", name)}, set())
+
+    def test_the_nccl_stub_has_every_function_of_the_installed_nccl(self):
+        self.check_nccl_exports(real_nccl())
+
+    def test_the_nccl_stub_has_every_function_of_the_newest_nccl(self):
+        self.check_nccl_exports(conda("nccl-2.32/lib/libnccl.so.2"))
 
     def test_the_runtimes_functions_take_what_the_vendors_do(self):
         header = run(*CC, "-E", need(CUDA / "include/cuda_runtime_api.h")).stdout

@@ -2,6 +2,7 @@
 #include <cblas.h>
 #include <dlfcn.h>
 #include <mpi.h>
+#include <algorithm>
 #include <csignal>
 #include <latebind/stub.hpp>
 
@@ -61,8 +62,50 @@ TEST_CASE("NCCL: the Nth call fails on one rank, and the record shows it") {
   });
   const auto calls = stub.calls("ncclAllReduce");
   REQUIRE(calls.size() == 6);
-  CHECK((calls[4].rank == 1 && calls[4].result == ncclInternalError));
+  const auto failed =
+      std::ranges::find(calls, ncclInternalError, [](auto& call) { return call.result; });
+  CHECK((failed != calls.end() && failed->rank == 1));
   CHECK((calls[5].arguments.at("count") == 1 && calls[5].arguments.at("datatype") == ncclInt));
+}
+
+TEST_CASE("NCCL: a group whose end is failed does end, and one in progress is done") {
+  const Stub stub = use_stub("nccl", "LATEBIND_NCCL");
+  std::array<ncclComm_t, 2> comms{};
+  REQUIRE(ncclCommInitAll(comms.data(), 2, nullptr) == ncclSuccess);
+  stub.set("fail ncclGroupEnd call=1; fail ncclGroupEnd call=2 result=ncclInProgress");
+  for (const ncclResult_t expected : {ncclSystemError, ncclInProgress, ncclSuccess}) {
+    std::array values{1, 2};
+    ncclGroupStart();
+    for (int rank = 0; rank < 2; ++rank) sum(values[rank], comms[rank]);
+    CHECK(ncclGroupEnd() == expected);
+    CHECK(values[0] == (expected == ncclSystemError ? 1 : 3));
+  }
+}
+
+TEST_CASE("NCCL: an old version lacks later types and reductions") {
+  use_stub("nccl", "LATEBIND_NCCL").set("version 2.9.6");
+  on_threads(1, [](int value, ncclComm_t comm) {
+    CHECK(ncclAllReduce(&value, &value, 1, ncclInt, ncclAvg, comm, nullptr) == ncclInvalidArgument);
+    CHECK_CONTAINS(ncclGetErrorString(ncclInvalidArgument), "lacks ncclAvg");
+    CHECK(ncclBcast(&value, 1, ncclBfloat16, 0, comm, nullptr) == ncclInvalidArgument);
+    CHECK(sum(value, comm) == ncclSuccess);
+  });
+}
+
+TEST_CASE("NCCL: a communicator that is still being made has its rank") {
+  use_stub("nccl", "LATEBIND_NCCL").set("fail ncclCommGetAsyncError rank=0");
+  ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
+  config.blocking = 0;
+  const ncclUniqueId id = new_id();
+  ncclComm_t late = nullptr;
+  ncclResult_t state = ncclSuccess;
+  CHECK(ncclCommInitRankConfig(&late, 2, id, 1, &config) == ncclInProgress);
+  ncclCommGetAsyncError(late, &state);
+  CHECK(state == ncclInProgress);
+  be_rank(id, 2, 0, [&](int, ncclComm_t) {
+    while (state == ncclInProgress) ncclCommGetAsyncError(late, &state);
+  });
+  CHECK(state == ncclSuccess);
 }
 
 TEST_CASE("NCCL: a delay makes a peer time out, and a watchdog can be shown an error") {

@@ -132,7 +132,8 @@ int add_symbols(Backend& backend, const SharedObject& object, Scheme scheme,
   return convention.bits;
 }
 
-loader::Probed probe(const SharedObject& object, const loader::Contents&, const loader::Provider& provider, const loader::Catalog&) {
+loader::Probed probe(const SharedObject& object, const loader::Contents&,
+                     const loader::Provider& provider, const loader::Catalog&) {
   auto overrides = read_overrides();
   if (!overrides) return overrides.rejection();
   auto schemes =

@@ -17,8 +17,8 @@ std::string prefix_of(std::string_view name) {
 std::string installed_prefix_of(std::string_view name) {
   std::string prefix = prefix_of(name);
   if (loader::is_folder(prefix)) return prefix;
-  throw std::runtime_error(
-      concat(printable(prefix), " does not exist. Run `meson install`, and then the installed command."));
+  throw std::runtime_error(concat(
+      printable(prefix), " does not exist. Run `meson install`, and then the installed command."));
 }
 
 }  // namespace latebind::detail::cli

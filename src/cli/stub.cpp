@@ -25,12 +25,12 @@ void put_first(const char* variable, const std::string& item) {
   setenv(variable, (old.empty() ? item : concat(item, ":", old)).c_str(), 1);
 }
 
-// A preloaded library outranks an RPATH. LD_PRELOAD cannot hold a space, so it gets a bare name,
-// and LD_LIBRARY_PATH a folder that offers nothing else.
+// A preloaded library outranks an RPATH. LD_PRELOAD cannot hold a space, so such a path gives it a
+// bare name, which LD_LIBRARY_PATH finds in a folder that offers nothing else.
 void use_stub(const std::string& name, const std::string& folder, const char* soname) {
   const std::string file = concat("liblatebind-stub-", name, ".so");
   put_first("LD_LIBRARY_PATH", loader::join_path(folder, name));
-  put_first("LD_PRELOAD", file);
+  put_first("LD_PRELOAD", contains(folder, " ") ? file : concat(folder, "/", name, "/", file));
   // latebind then finds it already loaded.
   if (std::ranges::count(api_names(), name) > 0) {
     setenv(apis_named({name}).front().api->catalog().variable, soname, 1);

@@ -30,9 +30,11 @@ class OwnLibrary::OwnBinding : std::vector<Entry>, public Binding {
 };
 
 std::string OwnLibrary::flaw_in(const latebind_library& description) {
-  if (description.size < sizeof(latebind_library)) return "its size is not sizeof(latebind_library)";
+  if (description.size < sizeof(latebind_library))
+    return "its size is not sizeof(latebind_library)";
   const std::string name = lowercase(text_of(description.name));
-  if (name.empty() || name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != name.npos) {
+  if (name.empty() ||
+      name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != name.npos) {
     return concat("its name, \"", name, "\", must be letters, digits and underscores");
   }
   if (text_of(description.functions).empty()) return "it lists no function";
@@ -47,7 +49,9 @@ std::string OwnLibrary::flaw_in(const latebind_library& description) {
 }
 
 OwnLibrary::OwnLibrary(const latebind_library& description)
-    : Catalog{}, names_(words_of(description.functions)), api_({*this, FunctionNames(names_), nullptr, make_unserved}) {
+    : Catalog{},
+      names_(words_of(description.functions)),
+      api_({*this, FunctionNames(names_), nullptr, make_unserved}) {
   static constexpr loader::Examiner own_examiner{.probe = probe};
   title = keep(text_of(description.name));
   name = keep(lowercase(title));

@@ -29,7 +29,7 @@ class OwnLibrary : loader::Catalog {
   static std::unique_ptr<Binding> make_unserved(const Catalog& catalog);
 
   const std::string& keep(std::string text);
-  
+
   std::deque<std::string> texts_;
   std::vector<std::string> names_;
   loader::Provider provider_;

@@ -22,12 +22,16 @@ def declarations():
     includes = [part for header in HEADERS for part in ("-include", header)]
     text = run(*CC, "-E", "-xc", NO_CUDA, *OWN_HEADERS, *includes, "/dev/null").stdout
     parts = re.split(r'^# \d+ ".*"(.*)\n', text, flags=re.M)[1:]
-    return "".join(part for flags, part in zip(parts[::2], parts[1::2], strict=True) if "3" not in flags)
+    return "".join(
+        part for flags, part in zip(parts[::2], parts[1::2], strict=True) if "3" not in flags
+    )
 
 
 def names_in(declaration):
     pointer = re.search(r"\(\*(\w+)\)", declaration)
-    return [pointer[1]] if pointer else re.findall(r"(\w+)(?:\[.*\])?\s*(?:,|$)", declaration.strip())
+    return (
+        [pointer[1]] if pointer else re.findall(r"(\w+)(?:\[.*\])?\s*(?:,|$)", declaration.strip())
+    )
 
 
 def current():
@@ -36,7 +40,7 @@ def current():
     questions = {}
     for body, name in re.findall(r"typedef struct[\w ]*\{([^{}]*)\} (\w+);", text):
         for member in (each for part in body.split(";") for each in names_in(part)):
-            shape = f'value(offsetof({name}, {member})) + " " + typeid({name}::{member}).name()'
+            shape = f'value(offsetof({name}, {member})) + " " + typeid(decltype({name}::{member})).name()'
             questions[f"{name}.{member}"] = shape
     for body in re.findall(r"enum[\w ]*\{([^{}]*)\}", text):
         for name in re.findall(r"(?:^|,)\s*(\w+)", body):

@@ -2,7 +2,7 @@
 
 import re
 
-from support.harness import BUILD,  CC, CXX, OWN_HEADERS, SOURCE, run, scratch
+from support.harness import BUILD, CC, CXX, OWN_HEADERS, SOURCE, run, scratch
 
 PRELUDE = """
 #include <cxxabi.h>

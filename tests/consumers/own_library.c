@@ -2,9 +2,9 @@
 #include <latebind/library.h>
 #include <stdio.h>
 
-#define MINE(F, L)                                                                            \
+#define MINE(F, L)                                                                                \
   F(L, double, cblas_ddot, (int n, const double* x, int x_step, const double* y, int y_step), -1) \
-  F(L, int, absent, (void), -1)                                                               \
+  F(L, int, absent, (void), -1)                                                                   \
   F(L, void, absent_too, (int value), )
 
 LATEBIND_DECLARE_LIBRARY(mine, MINE)

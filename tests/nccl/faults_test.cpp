@@ -183,7 +183,7 @@ TEST_CASE("200 kills at random moments each give every other rank an error, and 
         ncclResult_t result = ncclCommInitRank(&comm, size, id, rank);
         ++joined;
         if (result == ncclSuccess) result = keep_busy(comm, rank, size, run);
-        if (is_early) return;
+        if (is_early) return void(CHECK((result == ncclTimeout || result == ncclRemoteError)));
         CHECK(result == ncclRemoteError);
         CHECK_CONTAINS(ncclGetLastError(comm), "has died");
         CHECK((Clock::now() > killed_at.load() && Clock::now() - killed_at.load() < 5s));
@@ -199,6 +199,22 @@ TEST_CASE("200 kills at random moments each give every other rank an error, and 
     }
   }
   CHECK(our_traces() == before);
+}
+
+TEST_CASE("a forked child that destroys its copy of a communicator does not end its parent's") {
+  on_processes(2, [](int value, ncclComm_t comm) {
+    CHECK(status_of(start_process([&] { ncclCommDestroy(comm); })) == 0);
+    std::this_thread::sleep_for(value * 100ms);
+    CHECK((sum(value, comm) == ncclSuccess && value == 1));
+  });
+}
+
+TEST_CASE("an error's text outlasts its thread and the next error") {
+  new_id();
+  const char* text = nullptr;
+  std::thread([&] { text = ncclGetErrorString(ncclGroupEnd()); }).join();
+  CHECK(ncclGetUniqueId(nullptr) == ncclInvalidArgument);
+  CHECK_CONTAINS(text, "has no ncclGroupStart");
 }
 
 TEST_CASE("a forked child does not hide its parent's death, and the rest can shrink and go on") {

@@ -2,8 +2,10 @@
 #define DOCTEST_CONFIG_IMPLEMENT
 #include <doctest/doctest.h>
 #include <mpi.h>
+#include <array>
 #include <filesystem>
 #include <iostream>
+#include <thread>
 #include <vector>
 
 #include "properties.hpp"
@@ -63,9 +65,38 @@ TEST_CASE("ranks that disagree all get an error") {
   CHECK(std::string(ncclGetLastError(nullptr)).find("the ranks disagree") != std::string::npos);
 }
 
+TEST_CASE("two communicators can be made at once, by a group or by threads") {
+  for (int turn = 0; turn < 20; ++turn) {
+    std::array<ncclUniqueId, 2> ids{};
+    std::array<ncclComm_t, 2> comms{};
+    for (int i = 0; i < 2; ++i) {
+      if (process == i % processes) ncclGetUniqueId(&ids[i]);
+      MPI_Bcast(&ids[i], sizeof(ids[i]), MPI_BYTE, i % processes, MPI_COMM_WORLD);
+    }
+    const auto join = [&](int i) {
+      CHECK(ncclCommInitRank(&comms[i], processes, ids[i], process) == ncclSuccess);
+    };
+    if (turn % 10 == 0) {
+      const std::jthread other(join, 1);
+      join(0);
+    } else {
+      ncclGroupStart();
+      for (const int i : {0, 1}) join(i);
+      CHECK(ncclGroupEnd() == ncclSuccess);
+    }
+    for (ncclComm_t const comm : comms) {
+      int count = 1;
+      CHECK(ncclAllReduce(&count, &count, 1, ncclInt, ncclSum, comm, nullptr) == ncclSuccess);
+      CHECK(count == processes);
+      ncclCommDestroy(comm);
+    }
+  }
+}
+
 int main(int argc, char** argv) {
   if (argc > 1) ranks_in_each = std::stoi(argv[1]);
-  MPI_Init(&argc, &argv);
+  int level = 0;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &level);
   MPI_Comm_rank(MPI_COMM_WORLD, &process);
   MPI_Comm_size(MPI_COMM_WORLD, &processes);
   doctest::Context context;

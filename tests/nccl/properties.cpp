@@ -189,6 +189,14 @@ void check_large_calls(std::span<const ncclComm_t> comms, size_t bytes) {
     const ncclDataType_t type = kind % 2 == 0 ? ncclFloat64 : ncclInt64;
     solve({Kind(kind), type, ncclSum, count, size, size / 2, (kind + size) % 2 == 0, bytes}, comms);
   }
+  // Every type, for more than one round. Over the sizes, each meets every reduction.
+  for (int type = 0; type < ncclNumTypes; ++type) {
+    const auto kind = std::array{all_reduce, reduce, reduce_scatter}[(type + size / 2) % 3];
+    const size_t count =
+        150'001 / model::size_of(ncclDataType_t(type)) / (kind == reduce_scatter ? size : 1);
+    const int op = (type + size) % (premultiplied + 1);
+    solve({kind, ncclDataType_t(type), op, count, size, 0, type % 2 == 0, bytes}, comms);
+  }
 }
 
 void check_split(std::span<const ncclComm_t> comms) {

@@ -153,3 +153,38 @@ TEST_CASE("an abort from another thread ends a call, and a join that nobody answ
   CHECK(ncclRecv(&value, 1, ncclInt, 0, comms[1], nullptr) == ncclRemoteError);
   CHECK_CONTAINS(ncclGetLastError(comms[1]), "rank 0 has destroyed or aborted");
 }
+
+TEST_CASE("a parent can be shrunk again without another rank") {
+  set("LATEBIND_NCCL_TIMEOUT", "20");
+  on_threads(3, [](int rank, ncclComm_t parent) {
+    for (int excluded : {2, 0, 2}) {
+      if (rank == excluded) continue;
+      ncclComm_t rest = nullptr;
+      int total = rank;
+      CHECK(ncclCommShrink(parent, &excluded, 1, &rest, nullptr, 0) == ncclSuccess);
+      CHECK((sum(total, rest) == ncclSuccess && total == 3 - excluded));
+      ncclCommDestroy(rest);
+    }
+  });
+}
+
+TEST_CASE("a split blocks if its parent does, and a group can split a parent that does not twice") {
+  on_threads(2, [](int value, ncclComm_t parent) {
+    ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
+    config.blocking = 0;
+    std::array<ncclComm_t, 3> parts{};
+    CHECK(ncclCommSplit(parent, 0, 0, &parts[0], &config) == ncclSuccess);
+    ncclGroupStart();
+    for (const int i : {1, 2})
+      CHECK(ncclCommSplit(parts[0], 0, 0, &parts[i], nullptr) == ncclSuccess);
+    CHECK(ncclGroupEnd() == ncclInProgress);
+    for (ncclComm_t const part : parts) {
+      for (auto state = ncclInProgress; state == ncclInProgress; std::this_thread::yield()) {
+        ncclCommGetAsyncError(part, &state);
+      }
+    }
+    for (ncclComm_t const part : parts) CHECK(sum(value, part) == ncclSuccess);
+    CHECK(value == 4);
+    for (ncclComm_t const part : parts) ncclCommDestroy(part);
+  });
+}

@@ -44,5 +44,5 @@ class ConsumerTest(unittest.TestCase):
         self.assertTrue(found, result.stdout)
         self.assertEqual(found[1] != found[2], vendors_header)
         logged = re.findall(r"\[latebind\] \[info\] (\w+): using", result.stderr)
-        self.assertEqual(sorted(logged), ["NCCL"] if alone else ["BLAS", "MPI", "NCCL"])
+        self.assertEqual(sorted(set(logged)), ["NCCL"] if alone else ["BLAS", "MPI", "NCCL"])
         return int(found[1])

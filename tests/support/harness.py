@@ -51,7 +51,9 @@ def run(*command, env=None, status=0, timeout=120, **options):
         **options,
     )
     if result.returncode == 124 or status not in (None, result.returncode):
-        raise AssertionError(f"{command}: exit {result.returncode}\n{result.stdout}{result.stderr}")
+        raise AssertionError(
+            f"{command}: exit {result.returncode}\n{result.stdout[-9000:]}{result.stderr[:9000]}"
+        )
     return result
 
 

@@ -123,7 +123,7 @@ std::string conda_path(const std::string& relative) {
 std::string real_nccl() {
   for (const char* file :
        {"/usr/local/cuda/lib64/libnccl.so.2", TEST_SYSTEM_LIBRARIES "/libnccl.so.2"}) {
-    if (std::filesystem::exists(file)) return file;
+    if (std::filesystem::exists(file) && !TEST_IS_EMULATED) return file;
   }
   return conda_path("nccl-2.12/lib/libnccl.so.2");
 }

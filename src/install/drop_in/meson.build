@@ -36,8 +36,9 @@ foreach api : apis
   drop_in_dep += {api: declare_dependency(include_directories: compat_include[api], link_with: forwarders)}
 
   libraries = ['liblatebind-' + api + '.a']
-  foreach file : ['liblatebind.so.0', 'liblatebind.a']
-    install_symlink(file, pointing_to: '../../..' / file, install_dir: drop_in / 'lib')
+  # Under its own name the archive would answer -llatebind.
+  foreach file, target : {'liblatebind.so.0': 'liblatebind.so.0', 'liblatebind-static.a': 'liblatebind.a'}
+    install_symlink(file, pointing_to: '../../..' / target, install_dir: drop_in / 'lib')
     libraries += file
   endforeach
   foreach name : names['shared']
@@ -51,7 +52,7 @@ foreach api : apis
   endforeach
   foreach name : names['static']
     file = 'lib' + name + '.a'
-    values = {'api': api, 'latebind': 'liblatebind.a -lstdc++ -lm -ldl -lpthread'}
+    values = {'api': api, 'latebind': 'liblatebind-static.a -lstdc++ -lm -ldl -lpthread'}
     configure_file(input: 'linker_script.in', output: file, configuration: values, install_dir: drop_in / 'lib')
     libraries += file
   endforeach

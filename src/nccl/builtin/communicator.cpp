@@ -60,11 +60,11 @@ void destroy(ncclComm_t handle) {
 
 }  // namespace
 
-Comm Communicator::create(int device, bool is_blocking) {
+Comm Communicator::create(int device, bool is_blocking, int rank) {
   const std::scoped_lock lock(handles().mutex);
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   auto* const handle = reinterpret_cast<ncclComm_t>(handles().last += 16);
-  return handles().all[handle] = std::make_shared<Communicator>(handle, device, is_blocking);
+  return handles().all[handle] = std::make_shared<Communicator>(handle, device, is_blocking, rank);
 }
 
 Comm Communicator::find(ncclComm_t handle) {
@@ -92,7 +92,7 @@ void Communicator::connect(const Identity& joined, int own_rank, int ranks,
   inputs.resize(ranks);
   const std::scoped_lock lock(mutex_);
   identity = joined;
-  rank = own_rank;
+  rank_so_far = rank = own_rank;
   size = ranks;
   transport = std::move(link);
 }

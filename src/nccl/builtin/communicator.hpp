@@ -21,13 +21,13 @@ class Communicator {
   };
 
   // The new one can be found by its handle, and is ready once it is connected.
-  static std::shared_ptr<Communicator> create(int device, bool is_blocking);
+  static std::shared_ptr<Communicator> create(int device, bool is_blocking, int rank);
   static std::shared_ptr<Communicator> find(ncclComm_t handle);
   // Also fails if it is not ready, or has failed.
   static std::shared_ptr<Communicator> find_working(ncclComm_t handle);
 
-  Communicator(ncclComm_t handle, int device, bool is_blocking)
-      : handle(handle), device(device), is_blocking(is_blocking) {}
+  Communicator(ncclComm_t handle, int device, bool is_blocking, int rank)
+      : handle(handle), device(device), is_blocking(is_blocking), rank_so_far(rank) {}
 
   void connect(const Identity& joined, int own_rank, int ranks, std::unique_ptr<Transport> link);
   void forget_handle() const;
@@ -48,6 +48,8 @@ class Communicator {
 
   // Joins and splits that have not ended.
   std::atomic<int> pending = 0;
+  // Can be read while it is pending. Until a split ends, it is the rank in the parent.
+  std::atomic<int> rank_so_far;
 
   Identity identity{};
   int rank = 0;
@@ -61,7 +63,7 @@ class Communicator {
 
   std::map<ncclRedOp_t, Scalar> scalars;
   uint64_t splits = 0;
-  uint64_t shrinks = 0;
+  std::map<std::vector<int>, uint64_t> shrinks;
 
  private:
   std::mutex mutex_;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <mutex>
+#include <set>
 
 #include "loader/log.hpp"
 #include "nccl/builtin/builtin.hpp"
@@ -28,12 +29,23 @@ const Kept& last() {
   return borrowed = latest;
 }
 
-const char* last_text(ncclComm_t) { return last().text.data(); }
+// NCCL's texts last, and programs keep them. Past the limit one lasts until the next error.
+const char* lasting(const char* text) noexcept try {
+  constexpr size_t limit = 4096;
+  static auto* const texts = new std::set<std::string>;
+  const std::scoped_lock lock(mutex);
+  return texts->size() < limit ? texts->emplace(text).first->c_str() : text;
+} catch (const std::bad_alloc&) {
+  return text;
+}
+
+const char* last_text(ncclComm_t) { return lasting(last().text.data()); }
 
 // Many frameworks print this string and nothing else.
 const char* text_of(ncclResult_t result) {
   const Kept& kept = last();
-  return result != ncclSuccess && result == kept.code ? kept.text.data() : plain_text(result);
+  const bool is_latest = result != ncclSuccess && result == kept.code;
+  return is_latest ? lasting(kept.text.data()) : plain_text(result);
 }
 
 }  // namespace

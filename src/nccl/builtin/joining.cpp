@@ -67,8 +67,12 @@ class Join : public Task {
     if (is_entering) venue_ = Venue::of(place_->identity, place_->size);
     const std::scoped_lock lock(venue_->mutex);
     if (venue_->failure) throw Error(*venue_->failure);
-    if (is_entering) venue_->meeting->enter(place_->rank, place_->size);
-    if (!venue_->meeting->poll()) return is_entering ? Progress::some : Progress::none;
+    if (is_entering) {
+      // So that a group enters all its meetings before it finishes one.
+      venue_->meeting->enter(place_->rank, place_->size);
+      return Progress::some;
+    }
+    if (!venue_->meeting->poll()) return Progress::none;
     comm->connect(place_->identity, place_->rank, place_->size,
                   venue_->meeting->connect(place_->rank));
     return Progress::done;
@@ -122,8 +126,6 @@ class Split final : public Join {
         all_(parent->size),
         gather_(std::in_place, parent, Call{3, no_rank, Kind::split, ncclInt32, no_op}, &own_,
                 all_.data(), nullptr) {
-    // The program must not get a collective in before the gather.
-    if (is_asynchronous()) parent_pending_.emplace(parent);
     if (color == NCCL_SPLIT_NOCOLOR) *handle = nullptr;
     if (color == NCCL_SPLIT_NOCOLOR) made->forget_handle();
   }
@@ -170,6 +172,13 @@ class Split final : public Join {
     Join::fail(error);
   }
 
+  [[nodiscard]] bool is_asynchronous() const override {
+    return Join::is_asynchronous() && !gather_->comm->is_blocking;
+  }
+
+  // The program must not get a collective in before the gather.
+  void before_going_on_alone() override { parent_pending_.emplace(gather_->comm); }
+
  private:
   struct Choice {
     int color, key, reservation;
@@ -194,8 +203,8 @@ bool is_blocking(const ncclConfig_t* config, bool by_default) {
 ncclResult_t join(ncclComm_t* handle, const Place& place, int device, bool blocks) {
   require(place.rank >= 0 && place.rank < place.size, ncclInvalidArgument, "there is no rank ",
           place.rank, " in a communicator of ", place.size);
-  return submit(std::make_unique<Join>(handle, Communicator::create(device, blocks), place,
-                                       place.identity.uses_mpi()));
+  return submit(std::make_unique<Join>(handle, Communicator::create(device, blocks, place.rank),
+                                       place, place.identity.uses_mpi()));
 }
 
 void get_id(ncclUniqueId* id) { given(id) = Identity::create(true).write(); }
@@ -233,7 +242,8 @@ ncclResult_t init_all(ncclComm_t* handles, int size, const int* devices) {
 ncclResult_t split(ncclComm_t handle, int color, int key, ncclComm_t* part, ncclConfig_t* config) {
   given(part) = nullptr;
   const Comm parent = Communicator::find_working(handle);
-  const Comm made = Communicator::create(parent->device, is_blocking(config, parent->is_blocking));
+  const Comm made =
+      Communicator::create(parent->device, is_blocking(config, parent->is_blocking), parent->rank);
   return submit(std::make_unique<Split>(parent, color, key, part, made));
 }
 
@@ -255,8 +265,10 @@ ncclResult_t shrink(ncclComm_t handle, int* excluded, int excluded_count, ncclCo
   if (flags == NCCL_SHRINK_ABORT) {
     parent->fail({ncclInvalidUsage, "the communicator was aborted by ncclCommShrink"}, true);
   }
-  const uint64_t number = ~(++parent->shrinks << 32 | members.front());
-  return join(shrunk, place_among(*parent, members, number), parent->device,
+  // An excluded rank never hears of the call, so each set of members counts for itself.
+  Identity name = parent->identity.derive(~++parent->shrinks[members]);
+  for (const int member : members) name = name.derive(member);
+  return join(shrunk, place_among(*parent, members, name.token), parent->device,
               is_blocking(config, parent->is_blocking));
 }
 

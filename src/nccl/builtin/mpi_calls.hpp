@@ -14,7 +14,7 @@ bool is_mpi_running();
 int world_rank();
 
 // Ranks that are threads take turns, so MPI_THREAD_SERIALIZED is enough.
-extern std::mutex mpi_mutex;
+extern std::recursive_mutex mpi_mutex;
 
 template <class... Parameters>
 void call_mpi(int (*function)(Parameters...), std::type_identity_t<Parameters>... arguments) {
@@ -35,15 +35,18 @@ struct Wire {
   ~Wire();
 
   MPI_Comm comm = MPI_COMM_NULL;
-  std::atomic<int> next_mailbox = max_ranks_in_a_process;
 };
+
+// None is used twice in a process: MPICH hands what a freed communicator never received to the
+// next.
+inline constinit std::atomic<int> next_mailbox = 0;
 
 struct Seat {
   // Of the rank's process, in MPI_COMM_WORLD and on the wire.
   int world_rank, address;
   // Its number among the ranks of that process.
   int place;
-  // Chooses the tags that it receives, and is never used again in that process.
+  // Chooses the tags that it receives.
   int mailbox;
 };
 

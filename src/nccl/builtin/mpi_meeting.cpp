@@ -1,6 +1,7 @@
 // Over MPI, each rank reports to the process that made the id, which answers with the roll.
 #include <algorithm>
 #include <list>
+#include <set>
 
 #include "latebind/latebind.h"
 #include "nccl/builtin/mpi_calls.hpp"
@@ -16,27 +17,40 @@ std::vector<int> distinct(std::vector<int> numbers) {
   return numbers;
 }
 
+// The tokens of this process's unfinished meetings, under mpi_mutex.
+std::set<uint64_t>& open_meetings() {
+  static auto* const tokens = new std::set<uint64_t>;
+  return *tokens;
+}
+
 // These few messages must go through MPI_COMM_WORLD, since nobody yet knows who else takes part.
 class MpiMeeting final : public Meeting {
  public:
   MpiMeeting(const Identity& identity, int size)
-      : host_(static_cast<int>(identity.host_process)),
+      : token_(identity.token),
+        host_(static_cast<int>(identity.host_process)),
         is_host_(world_rank() == host_),
         report_tag_(16384 + static_cast<int>(identity.token % 8192) * 2),
-        roll_(size, nobody) {}
+        roll_(size, nobody),
+        mailboxes_(size) {
+    const std::scoped_lock lock(mpi_mutex);
+    open_meetings().insert(token_);
+  }
+  ~MpiMeeting() override { close(); }
 
   void enter(int rank, int size) override {
     if (posted_ == nullptr) throw rank_taken(rank);
-    post({rank, size}, host_, report_tag_);
+    post({rank, size, next_mailbox++}, host_, report_tag_);
   }
 
   bool poll() override {
-    if (is_host_ && !wire_) take_reports();
+    if (is_host_ && seats_.empty()) take_reports();
     int sender = 0;
-    if (!wire_) {
+    if (seats_.empty()) {
       const auto answer = receive(host_, answer_tag(), sender);
       if (answer) read_answer(*answer);
     }
+    if (!seats_.empty() && !wire_) make_wire_in_turn();
     return wire_ != nullptr;
   }
 
@@ -77,7 +91,8 @@ class MpiMeeting final : public Meeting {
     return numbers;
   }
 
-  // The answer is the roll, or `nobody` with the report that does not fit and the host's size.
+  // The answer is the roll and then the mailboxes, or `nobody` with the report that does not fit
+  // and the host's size.
   void take_reports() {
     int sender = 0;
     while (answer_.empty()) {
@@ -91,7 +106,10 @@ class MpiMeeting final : public Meeting {
         reporters_.push_back(host_);
       } else {
         roll_[rank] = sender;
-        if (std::ssize(reporters_) == size) answer_ = roll_;
+        mailboxes_[rank] = report->at(2);
+        if (std::ssize(reporters_) < size) continue;
+        answer_ = roll_;
+        answer_.insert(answer_.end(), mailboxes_.begin(), mailboxes_.end());
       }
     }
     for (const int process : distinct(std::exchange(reporters_, {}))) {
@@ -106,31 +124,50 @@ class MpiMeeting final : public Meeting {
       throw answer.at(2) == answer.at(3) ? rank_taken(answer[1])
                                          : disagreement_on_size(answer[1], answer[2], answer[3]);
     }
-    auto wire = std::make_shared<Wire>();
-    const Numbers members = distinct(answer);
-    Numbers counts(members.size());
-    for (const int process : answer) {
-      const int address = std::ranges::lower_bound(members, process) - members.begin();
+    const Numbers roll(answer.begin(), answer.begin() + std::ssize(roll_));
+    members_ = distinct(roll);
+    answered_at_ = Clock::now();
+    Numbers counts(members_.size());
+    for (const int process : roll) {
+      const int address = std::ranges::lower_bound(members_, process) - members_.begin();
       const int place = counts[address]++;
       require(place < Wire::max_ranks_in_a_process, ncclInvalidUsage,
               "over MPI, a process can hold ", Wire::max_ranks_in_a_process,
               " ranks of a communicator");
-      seats_.push_back({process, address, place, place});
+      seats_.push_back({process, address, place, answer.at(roll.size() + seats_.size())});
     }
+  }
+
+  // MPI blocks while it makes a communicator, so processes must take their meetings in one order.
+  // An earlier one that is not answered within a second is not waited for: a rank may come to it
+  // only after this one.
+  void make_wire_in_turn() {
+    const std::scoped_lock lock(mpi_mutex);
+    const bool is_first = open_meetings().lower_bound(token_) == open_meetings().begin();
+    if (!is_first && Clock::now() - answered_at_ < std::chrono::seconds(1)) return;
+    close();
+    auto wire = std::make_shared<Wire>();
     MPI_Group world = MPI_GROUP_NULL;
     MPI_Group group = MPI_GROUP_NULL;
     call_mpi(MPI_Comm_group, MPI_COMM_WORLD, &world);
-    call_mpi(MPI_Group_incl, world, static_cast<int>(members.size()), members.data(), &group);
+    call_mpi(MPI_Group_incl, world, static_cast<int>(members_.size()), members_.data(), &group);
     call_mpi(MPI_Comm_create_group, MPI_COMM_WORLD, group, report_tag_, &wire->comm);
     for (MPI_Group* each : {&world, &group}) call_mpi(MPI_Group_free, each);
     call_mpi(MPI_Comm_set_errhandler, wire->comm, MPI_ERRORS_RETURN);
     wire_ = std::move(wire);
   }
 
+  void close() const {
+    const std::scoped_lock lock(mpi_mutex);
+    open_meetings().erase(token_);
+  }
+
+  uint64_t token_;
   int host_;
   bool is_host_;
   int report_tag_;
-  Numbers roll_, reporters_, answer_;
+  Numbers roll_, mailboxes_, reporters_, answer_, members_;
+  Clock::time_point answered_at_;
   // A send cannot be taken back, so if the meeting fails these stay for good.
   Posted* posted_ = new Posted;
   std::shared_ptr<Wire> wire_;
@@ -139,7 +176,7 @@ class MpiMeeting final : public Meeting {
 
 }  // namespace
 
-constinit std::mutex mpi_mutex;
+constinit std::recursive_mutex mpi_mutex;
 
 bool is_mpi_running() {
   int has_started = 0;
@@ -162,11 +199,6 @@ int world_rank() {
           "MPI_THREAD_SERIALIZED");
   call_mpi(MPI_Comm_rank, MPI_COMM_WORLD, &rank);
   return rank;
-}
-
-Wire::~Wire() {
-  const std::scoped_lock lock(mpi_mutex);
-  if (comm != MPI_COMM_NULL && is_mpi_running()) MPI_Comm_free(&comm);
 }
 
 std::unique_ptr<Meeting> meet_over_mpi(const Identity& identity, int size) {

@@ -6,6 +6,15 @@
 namespace latebind::detail::nccl::builtin {
 namespace {
 
+// A transfer cannot be taken back, so if it has not ended its buffer must stay for good.
+void abandon(MPI_Request& request, std::unique_ptr<char[]>& bytes) {
+  int is_done = 0;
+  MPI_Test(&request, &is_done, MPI_STATUS_IGNORE);
+  if (is_done != 0) return;
+  MPI_Request_free(&request);
+  (void)bytes.release();  // NOLINT(bugprone-unused-return-value)
+}
+
 class MpiTransport final : public Transport {
  public:
   MpiTransport(std::shared_ptr<Wire> wire, std::vector<Seat> seats, int rank)
@@ -24,14 +33,8 @@ class MpiTransport final : public Transport {
       MPI_Cancel(&box.request);
       MPI_Wait(&box.request, MPI_STATUS_IGNORE);
     }
-    // A send cannot be taken back, so after a failure its buffer must stay for good.
     for (auto* boxes : {&outboxes_, &notices_}) {
-      for (Box& box : *boxes) {
-        int is_done = 0;
-        MPI_Test(&box.request, &is_done, MPI_STATUS_IGNORE);
-        if (is_done == 0) MPI_Request_free(&box.request);
-        if (is_done == 0) (void)box.bytes.release();
-      }
+      for (Box& box : *boxes) abandon(box.request, box.bytes);
     }
   }
 
@@ -84,7 +87,7 @@ class MpiTransport final : public Transport {
     return Error{static_cast<ncclResult_t>(notice[0]), &notice[1]};
   }
 
-  int reserve() override { return wire_->next_mailbox++; }
+  int reserve() override { return next_mailbox++; }
 
   std::unique_ptr<Transport> split(const std::vector<Member>& members, int own_rank) override {
     std::vector<Seat> seats;
@@ -142,6 +145,25 @@ class MpiTransport final : public Transport {
 };
 
 }  // namespace
+
+// After a failure there are messages that nobody asked for, and MPICH 5 would abort on them.
+Wire::~Wire() {
+  const std::scoped_lock lock(mpi_mutex);
+  if (comm == MPI_COMM_NULL || !is_mpi_running()) return;
+  for (int count = 0;; count = 0) {
+    MPI_Message message = MPI_MESSAGE_NULL;
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Status status{};
+    MPI_Improbe(MPI_ANY_SOURCE, MPI_ANY_TAG, comm, &count, &message, &status);
+    if (count == 0) break;
+    MPI_Get_count(&status, MPI_BYTE, &count);
+    std::unique_ptr<char[]> bytes(new (std::nothrow) char[count]);
+    if (!bytes) return;
+    MPI_Imrecv(bytes.get(), count, MPI_BYTE, &message, &request);
+    abandon(request, bytes);
+  }
+  MPI_Comm_free(&comm);
+}
 
 std::unique_ptr<Transport> connect_through(std::shared_ptr<Wire> wire, std::vector<Seat> seats,
                                            int rank) {

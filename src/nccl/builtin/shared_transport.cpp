@@ -1,4 +1,5 @@
 // Parcels through rings in a segment, one for each sender and route.
+#include <unistd.h>
 #include <algorithm>
 #include <bit>
 
@@ -61,6 +62,8 @@ class SharedTransport final : public Transport {
   Absence absence_of(int peer) override { return segment_->absence_of(peer); }
 
   void leave() override {
+    // A forked child that cleans up does not speak for its parent.
+    if (getpid() != process_) return;
     member(rank_).presence = Segment::Presence::left;
     wake_peers();
   }
@@ -106,6 +109,7 @@ class SharedTransport final : public Transport {
 
   std::shared_ptr<Segment> segment_;
   int rank_;
+  pid_t process_ = getpid();
   std::vector<Cursor> outboxes_, inboxes_;
 };
 

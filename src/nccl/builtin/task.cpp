@@ -108,6 +108,7 @@ class Driver {
 
 ncclResult_t launch(std::span<std::unique_ptr<Task>> tasks) {
   if (!tasks.empty() && std::ranges::all_of(tasks, &Task::is_asynchronous)) {
+    for (const auto& task : tasks) task->before_going_on_alone();
     Tasks own(std::make_move_iterator(tasks.begin()), std::make_move_iterator(tasks.end()));
     std::thread([own = std::move(own)]() mutable noexcept { Driver(own).run(); }).detach();
     return ncclInProgress;

@@ -26,6 +26,7 @@ class Task {
   [[nodiscard]] virtual Transport* alarm() const { return nullptr; }
   // Whether it may end after its call has returned.
   [[nodiscard]] virtual bool is_asynchronous() const { return false; }
+  virtual void before_going_on_alone() {}
 
   const Comm comm;
 
