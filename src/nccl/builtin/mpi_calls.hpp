@@ -23,22 +23,10 @@ void call_mpi(int (*function)(Parameters...), std::type_identity_t<Parameters>..
   require(code == MPI_SUCCESS, ncclSystemError, "a call to MPI failed with code ", code);
 }
 
-// An MPI communicator that the program never sees. The parts that are split from an NCCL one share
-// it, because MPI makes a new one only by blocking, and one thread may drive several parts.
-struct Wire {
-  // So that a tag can name the sender among them.
-  static constexpr int max_ranks_in_a_process = 31;
+// So that a tag can name the sender among them.
+inline constexpr int max_ranks_in_a_process = 31;
 
-  Wire() = default;
-  Wire(const Wire&) = delete;
-  Wire& operator=(const Wire&) = delete;
-  ~Wire();
-
-  MPI_Comm comm = MPI_COMM_NULL;
-};
-
-// None is used twice in a process: MPICH hands what a freed communicator never received to the
-// next.
+// None is used twice in a process, so what one communicator never received reaches no other.
 inline constinit std::atomic<int> next_mailbox = 0;
 
 struct Seat {
@@ -50,7 +38,7 @@ struct Seat {
   int mailbox;
 };
 
-std::unique_ptr<Transport> connect_through(std::shared_ptr<Wire> wire, std::vector<Seat> seats,
-                                           int rank);
+// The wire is an MPI communicator that the program never sees.
+std::unique_ptr<Transport> connect_through(MPI_Comm wire, std::vector<Seat> seats, int rank);
 
 }  // namespace latebind::detail::nccl::builtin

@@ -1,6 +1,7 @@
 // Over MPI, each rank reports to the process that made the id, which answers with the roll.
 #include <algorithm>
 #include <list>
+#include <map>
 #include <set>
 
 #include "latebind/latebind.h"
@@ -10,6 +11,7 @@ namespace latebind::detail::nccl::builtin {
 namespace {
 
 constexpr int nobody = Identity::no_process;
+constexpr int first_tag = 16384;
 
 std::vector<int> distinct(std::vector<int> numbers) {
   std::ranges::sort(numbers);
@@ -23,6 +25,25 @@ std::set<uint64_t>& open_meetings() {
   return *tokens;
 }
 
+// One serves all communicators of the same processes, under mpi_mutex. None is freed, since after a
+// failure it holds messages that nobody asked for, and MPICH 5 aborts on those.
+std::map<std::vector<int>, MPI_Comm>& wires() {
+  static auto* const all = new std::map<std::vector<int>, MPI_Comm>;
+  return *all;
+}
+
+MPI_Comm make_wire(const std::vector<int>& processes) {
+  MPI_Group world = MPI_GROUP_NULL;
+  MPI_Group group = MPI_GROUP_NULL;
+  MPI_Comm wire = MPI_COMM_NULL;
+  call_mpi(MPI_Comm_group, MPI_COMM_WORLD, &world);
+  call_mpi(MPI_Group_incl, world, static_cast<int>(processes.size()), processes.data(), &group);
+  call_mpi(MPI_Comm_create_group, MPI_COMM_WORLD, group, first_tag, &wire);
+  for (MPI_Group* each : {&world, &group}) call_mpi(MPI_Group_free, each);
+  call_mpi(MPI_Comm_set_errhandler, wire, MPI_ERRORS_RETURN);
+  return wire;
+}
+
 // These few messages must go through MPI_COMM_WORLD, since nobody yet knows who else takes part.
 class MpiMeeting final : public Meeting {
  public:
@@ -30,7 +51,7 @@ class MpiMeeting final : public Meeting {
       : token_(identity.token),
         host_(static_cast<int>(identity.host_process)),
         is_host_(world_rank() == host_),
-        report_tag_(16384 + static_cast<int>(identity.token % 8192) * 2),
+        report_tag_(first_tag + 2 + static_cast<int>(identity.token % 8191) * 2),
         roll_(size, nobody),
         mailboxes_(size) {
     const std::scoped_lock lock(mpi_mutex);
@@ -50,8 +71,8 @@ class MpiMeeting final : public Meeting {
       const auto answer = receive(host_, answer_tag(), sender);
       if (answer) read_answer(*answer);
     }
-    if (!seats_.empty() && !wire_) make_wire_in_turn();
-    return wire_ != nullptr;
+    if (!seats_.empty() && wire_ == MPI_COMM_NULL) find_wire();
+    return wire_ != MPI_COMM_NULL;
   }
 
   [[nodiscard]] std::vector<int> missing_ranks() const override {
@@ -131,9 +152,8 @@ class MpiMeeting final : public Meeting {
     for (const int process : roll) {
       const int address = std::ranges::lower_bound(members_, process) - members_.begin();
       const int place = counts[address]++;
-      require(place < Wire::max_ranks_in_a_process, ncclInvalidUsage,
-              "over MPI, a process can hold ", Wire::max_ranks_in_a_process,
-              " ranks of a communicator");
+      require(place < max_ranks_in_a_process, ncclInvalidUsage, "over MPI, a process can hold ",
+              max_ranks_in_a_process, " ranks of a communicator");
       seats_.push_back({process, address, place, answer.at(roll.size() + seats_.size())});
     }
   }
@@ -141,20 +161,15 @@ class MpiMeeting final : public Meeting {
   // MPI blocks while it makes a communicator, so processes must take their meetings in one order.
   // An earlier one that is not answered within a second is not waited for: a rank may come to it
   // only after this one.
-  void make_wire_in_turn() {
+  void find_wire() {
     const std::scoped_lock lock(mpi_mutex);
     const bool is_first = open_meetings().lower_bound(token_) == open_meetings().begin();
-    if (!is_first && Clock::now() - answered_at_ < std::chrono::seconds(1)) return;
+    if (!wires().contains(members_)) {
+      if (!is_first && Clock::now() - answered_at_ < std::chrono::seconds(1)) return;
+      wires().emplace(members_, make_wire(members_));
+    }
+    wire_ = wires().at(members_);
     close();
-    auto wire = std::make_shared<Wire>();
-    MPI_Group world = MPI_GROUP_NULL;
-    MPI_Group group = MPI_GROUP_NULL;
-    call_mpi(MPI_Comm_group, MPI_COMM_WORLD, &world);
-    call_mpi(MPI_Group_incl, world, static_cast<int>(members_.size()), members_.data(), &group);
-    call_mpi(MPI_Comm_create_group, MPI_COMM_WORLD, group, report_tag_, &wire->comm);
-    for (MPI_Group* each : {&world, &group}) call_mpi(MPI_Group_free, each);
-    call_mpi(MPI_Comm_set_errhandler, wire->comm, MPI_ERRORS_RETURN);
-    wire_ = std::move(wire);
   }
 
   void close() const {
@@ -170,7 +185,7 @@ class MpiMeeting final : public Meeting {
   Clock::time_point answered_at_;
   // A send cannot be taken back, so if the meeting fails these stay for good.
   Posted* posted_ = new Posted;
-  std::shared_ptr<Wire> wire_;
+  MPI_Comm wire_ = MPI_COMM_NULL;
   std::vector<Seat> seats_;
 };
 

@@ -17,9 +17,9 @@ void abandon(MPI_Request& request, std::unique_ptr<char[]>& bytes) {
 
 class MpiTransport final : public Transport {
  public:
-  MpiTransport(std::shared_ptr<Wire> wire, std::vector<Seat> seats, int rank)
+  MpiTransport(MPI_Comm wire, std::vector<Seat> seats, int rank)
       : Transport(64 << 10),
-        wire_(std::move(wire)),
+        wire_(wire),
         seats_(std::move(seats)),
         rank_(rank),
         outboxes_(size() * Route::per_peer),
@@ -53,8 +53,8 @@ class MpiTransport final : public Transport {
     Box& box = inboxes_[route.index()];
     if (!std::exchange(box.is_asked_for, true)) {
       call_mpi(MPI_Irecv, parcel_in(box), static_cast<int>(sizeof(Parcel) + capacity), MPI_BYTE,
-               seats_[route.peer].address, tag_of(route.peer, rank_, route.is_collective),
-               wire_->comm, &box.request);
+               seats_[route.peer].address, tag_of(route.peer, rank_, route.is_collective), wire_,
+               &box.request);
     }
     return is_idle(box) ? parcel_in(box) : nullptr;
   }
@@ -78,7 +78,7 @@ class MpiTransport final : public Transport {
     require(is_mpi_running(), ncclInvalidUsage, "MPI, which this NCCL runs over, is finalised");
     int is_found = 0;
     MPI_Message message = MPI_MESSAGE_NULL;
-    call_mpi(MPI_Improbe, MPI_ANY_SOURCE, notice_tag(rank_), wire_->comm, &is_found, &message,
+    call_mpi(MPI_Improbe, MPI_ANY_SOURCE, notice_tag(rank_), wire_, &is_found, &message,
              MPI_STATUS_IGNORE);
     if (is_found == 0) return std::nullopt;
     std::array<char, notice_bytes> notice{};
@@ -113,7 +113,7 @@ class MpiTransport final : public Transport {
 
   // A mailbox's first tag is for notices.
   [[nodiscard]] int notice_tag(int receiver) const {
-    return seats_[receiver].mailbox * (Wire::max_ranks_in_a_process + 1) * Route::per_peer;
+    return seats_[receiver].mailbox * (max_ranks_in_a_process + 1) * Route::per_peer;
   }
   [[nodiscard]] int tag_of(int sender, int receiver, bool is_collective) const {
     return notice_tag(receiver) + 1 + Route{seats_[sender].place, is_collective}.index();
@@ -126,7 +126,7 @@ class MpiTransport final : public Transport {
 
   void post(Box& box, size_t bytes, int peer, int tag) {
     call_mpi(MPI_Isend, box.bytes.get(), static_cast<int>(bytes), MPI_BYTE, seats_[peer].address,
-             tag, wire_->comm, &box.request);
+             tag, wire_, &box.request);
   }
 
   static bool is_idle(Box& box) {
@@ -137,7 +137,7 @@ class MpiTransport final : public Transport {
     return is_done != 0;
   }
 
-  std::shared_ptr<Wire> wire_;
+  MPI_Comm wire_;
   std::vector<Seat> seats_;
   int rank_;
   std::vector<Box> outboxes_, inboxes_, notices_;
@@ -146,28 +146,8 @@ class MpiTransport final : public Transport {
 
 }  // namespace
 
-// After a failure there are messages that nobody asked for, and MPICH 5 would abort on them.
-Wire::~Wire() {
-  const std::scoped_lock lock(mpi_mutex);
-  if (comm == MPI_COMM_NULL || !is_mpi_running()) return;
-  for (int count = 0;; count = 0) {
-    MPI_Message message = MPI_MESSAGE_NULL;
-    MPI_Request request = MPI_REQUEST_NULL;
-    MPI_Status status{};
-    MPI_Improbe(MPI_ANY_SOURCE, MPI_ANY_TAG, comm, &count, &message, &status);
-    if (count == 0) break;
-    MPI_Get_count(&status, MPI_BYTE, &count);
-    std::unique_ptr<char[]> bytes(new (std::nothrow) char[count]);
-    if (!bytes) return;
-    MPI_Imrecv(bytes.get(), count, MPI_BYTE, &message, &request);
-    abandon(request, bytes);
-  }
-  MPI_Comm_free(&comm);
-}
-
-std::unique_ptr<Transport> connect_through(std::shared_ptr<Wire> wire, std::vector<Seat> seats,
-                                           int rank) {
-  return std::make_unique<MpiTransport>(std::move(wire), std::move(seats), rank);
+std::unique_ptr<Transport> connect_through(MPI_Comm wire, std::vector<Seat> seats, int rank) {
+  return std::make_unique<MpiTransport>(wire, std::move(seats), rank);
 }
 
 }  // namespace latebind::detail::nccl::builtin
