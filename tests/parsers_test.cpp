@@ -24,7 +24,7 @@ void check_mutations(bool (*property)(std::string_view), const std::string& orig
       const size_t at =
           random() % (edits % 2 == 0 ? bytes.size() : std::min<size_t>(bytes.size(), 1024));
       const size_t size = std::min<size_t>(1 + random() % 8, bytes.size() - at);
-      const std::array<char, 4> fillers{0, -1, static_cast<char>(random()),
+      const std::array<char, 4> fillers{0, '\xff', static_cast<char>(random()),
                                         bytes[random() % bytes.size()]};
       std::memset(&bytes[at], fillers[random() % fillers.size()], size);
     }
