@@ -1,6 +1,6 @@
 # For FetchContent and add_subdirectory: runs the Meson build while CMake configures, and imports
 # the targets of its install.
-cmake_minimum_required(VERSION 3.19)
+cmake_minimum_required(VERSION 3.21)
 project(latebind C CXX)
 
 set(LATEBIND_MESON_OPTIONS "" CACHE STRING "Options for meson setup, such as -Dmpi=false")

@@ -6,12 +6,14 @@
 
 struct ibv_device;
 
-#define VERBS_FUNCTIONS(F, L)                                                          \
-  F(L, struct ibv_device**, ibv_get_device_list, (int* count), (errno = ENOSYS, NULL)) \
-  F(L, const char*, ibv_get_device_name, (struct ibv_device * device), NULL)           \
+#define VERBS_FUNCTIONS(F, L)                                                \
+  F(L, struct ibv_device**, ibv_get_device_list, (int* count),               \
+    (errno = ENOSYS, (struct ibv_device**)0))                                \
+  F(L, const char*, ibv_get_device_name, (struct ibv_device * device), NULL) \
   F(L, void, ibv_free_device_list, (struct ibv_device * *list), )
 
 LATEBIND_DECLARE_LIBRARY(verbs, VERBS_FUNCTIONS)
+/* NOLINTNEXTLINE(misc-unused-parameters) */
 LATEBIND_DEFINE_LIBRARY(verbs, VERBS_FUNCTIONS, "libibverbs.so.1",
                         "ibv_get_device_list ibv_free_device_list", "install rdma-core")
 

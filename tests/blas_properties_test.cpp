@@ -252,6 +252,7 @@ TEST_CASE("a library with the wheels' prefix, and one with MKLML's soname") {
 }
 
 TEST_CASE("a library built with gfortran -ff2c") {
+  if (TEST_IS_EMULATED) skip("gfortran builds for another processor");
   if (std::system("command -v gfortran >/dev/null") != 0) skip("gfortran is not installed");
   shell("gfortran -shared -fPIC -cpp -ff2c -ffree-line-length-none -o " + path("libf2c.so") +
         test::quoted(TEST_SOURCE_ROOT "/tests/fakes/f2c_blas.f90"));

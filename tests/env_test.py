@@ -20,7 +20,7 @@ class Output(unittest.TestCase):
         before = {"CPATH": "/a::/b", "LD_LIBRARY_PATH": "/c", "NCCL_HOME": "/d"}
         once = exported(env=before)
         self.assertEqual(exported(env=once), once)
-        self.assertTrue(once["CPATH"].endswith("/nccl/include:/a::/b"))
+        self.assertTrue(once["CPATH"].endswith("/nccl/link/include:/a::/b"))
         self.assertEqual(once["LD_LIBRARY_PATH"], f"{install().libdir}:/c")
 
     def test_no_list_gains_the_working_directory(self):
@@ -42,9 +42,10 @@ class Output(unittest.TestCase):
         self.assertEqual(result.stdout, "")
         self.assertIn("no colon", result.stderr)
 
-    def test_the_real_library_that_a_variable_named_is_still_found_and_nothing_warns(self):
+    def test_the_real_library_that_a_variable_named_still_wins_and_nothing_warns(self):
         real = fake("nccl.c", scratch() / "lib/libnccl.so.2")
-        env = {"NCCL_HOME": real.parents[1], "LATEBIND_CUDA": "none"}
+        rival = fake("nccl.c", scratch() / "libnccl.so.2").parent
+        env = {"NCCL_HOME": real.parents[1], "LD_LIBRARY_PATH": rival, "LATEBIND_CUDA": "none"}
         result = install().shell('"$0" doctor nccl blas --json', env=env, status=1)
         reports = json.loads(result.stdout)
         self.assertEqual(reports["nccl"]["path"], str(real))
@@ -60,8 +61,11 @@ class Builds(ConsumerTest):
         install().shell(script, CONSUMERS / "finders", "-B.", *options, cwd=build, env=COMPILERS)
         return build
 
-    def test_cmakes_finders_take_the_prefixes_and_the_program_runs_in_any_shell(self):
-        build = self.cmake()
+    def test_cmakes_finders_take_the_prefixes_and_keep_them_in_any_shell(self):
+        build = self.cmake("-DBLA_VENDOR=Generic")
+        run("cmake", build)
+        run("ninja", "-C", build, "clean")
+        run("ninja", "-C", build)
         self.check_served(build / "app")
         cache = (build / "CMakeCache.txt").read_text()
         self.assertIn(f"MPIEXEC_EXECUTABLE:FILEPATH={install().libdir}/latebind/mpi/", cache)
@@ -99,7 +103,7 @@ class Builds(ConsumerTest):
             self.check_served(self.compile(*archives, f"-fuse-ld={linker}"), static=True)
 
     def test_pkg_config_answers_to_the_vendors_names(self):
-        flags = shlex.split(install().shell("pkg-config --cflags --libs nccl blas mpi").stdout)
+        flags = shlex.split(install().shell("pkg-config --cflags --libs nccl openblas mpi").stdout)
         program = scratch() / "app"
         run(*CC, SERVED, "-o", program, *flags)
         self.check_served(program, env=exported())

@@ -158,9 +158,15 @@ class ExplicitApi(unittest.TestCase):
                 )
                 self.assertEqual(output, "25 -1\n")
 
+    def test_such_a_library_stays_in_its_module_and_has_c_linkage(self):
+        source, part = SOURCE / "tests/consumers/own_library.c", scratch() / "part.so"
+        run(*LANGUAGES[1], "-shared", "-fPIC", source, "-o", part, *install().flags("latebind"))
+        self.assertIn(["t", "mine_table"], symbols(part))
+
     def test_the_libibverbs_example_runs_with_and_without_it(self):
         library = need(SYSTEM_LIBRARIES / "libibverbs.so.1")
         example = SOURCE / "examples/verbs.c"
+        build_and_run(LANGUAGES[1], example, *install().flags("latebind"))
         program, output = build_and_run(LANGUAGES[0], example, *install().flags("latebind"))
         self.assertIn(f"using verbs {library.resolve().name.partition('.so.')[2]} at", output)
         self.assertRegex(output, r"\n\d+ devices\n")

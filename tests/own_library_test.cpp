@@ -16,6 +16,7 @@
   F(L, int, a_function_that_the_library_lacks_and_whose_name_is_long, (), (errno = ENOSYS, -2))
 
 LATEBIND_DECLARE_LIBRARY(algebra, ALGEBRA)
+/* NOLINTNEXTLINE(misc-unused-parameters) */
 LATEBIND_DEFINE_LIBRARY(algebra, ALGEBRA, "libalgebra.so.1 libalgebra.so.0", nullptr,
                         "install algebra", "ALGEBRA_HOME")
 
@@ -126,6 +127,7 @@ TEST_CASE("a faulty description is refused with its flaw") {
   };
   check_refused(&latebind_library::size, 8, "size");
   check_refused(&latebind_library::name, "a b", "\"a b\"");
+  check_refused(&latebind_library::name, "Log", "LATEBIND_LOG");
   check_refused(&latebind_library::functions, " ", "no function");
   check_refused(&latebind_library::failures, nullptr, "failures");
   check_refused(&latebind_library::sonames, nullptr, "no soname");

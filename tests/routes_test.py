@@ -61,7 +61,7 @@ class Routes(ConsumerTest):
         (project / "subprojects/latebind.wrap").write_text(
             wrap.replace("URL", repository().as_uri())
         )
-        options = [f"-Dlatebind:{each}" for each in ("command=disabled", *SMALL)]
+        options = [f"-Dlatebind:{each}" for each in SMALL]
         build = project / "build"
         setup = "meson", "setup", build, project, "--buildtype=plain", "--wrap-mode=forcefallback"
         run(*setup, *options, env=COMPILERS)

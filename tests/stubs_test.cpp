@@ -189,12 +189,12 @@ TEST_CASE("CUDA runtime: misuse is an error, and so is all that follows a launch
   char* memory = nullptr;
   void* stream = nullptr;
   CHECK(cuda("cudaSetDevice", 2) == invalid_device);
-  CHECK((cuda("cudaGetLastError") == invalid_device && cuda("cudaGetLastError") == 0));
+  for (const int expected : {int{invalid_device}, 0}) CHECK(cuda("cudaGetLastError") == expected);
   REQUIRE(cuda("cudaMalloc", &memory, size_t{8}) == 0);
   CHECK(cuda("cudaMalloc", &stream, size_t{8}) == no_memory);
   CHECK(cuda("cudaMemset", memory + 4, 0, size_t{5}) == invalid_value);
   CHECK(cuda("cudaFreeHost", memory) == invalid_value);
-  CHECK((cuda("cudaFree", memory) == 0 && cuda("cudaFree", memory) == invalid_value));
+  for (const int expected : {0, int{invalid_value}}) CHECK(cuda("cudaFree", memory) == expected);
   CHECK((cuda("cudaStreamCreate", &stream) == 0 && cuda("cudaStreamDestroy", stream) == 0));
   CHECK(cuda("cudaStreamSynchronize", stream) == bad_handle);
   CHECK(cuda("cudaLaunchKernel", stream) == not_supported);

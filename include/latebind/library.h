@@ -10,13 +10,14 @@
 
 /* For a header. Declares `<library>_functions`, a table with a member for each function, and
  *   <library>_api()     for the questions and settings of latebind.h
- *   <library>_table()   loads the library; neither the table nor a member is ever null */
-#define LATEBIND_DECLARE_LIBRARY(library, FUNCTIONS) \
-  typedef struct library##_functions {               \
-    FUNCTIONS(LATEBIND_DETAIL_MEMBER, library)       \
-  } library##_functions;                             \
-  latebind_api* library##_api(void);                 \
-  const library##_functions* library##_table(void);
+ *   <library>_table()   loads the library; neither the table nor a member is ever null
+ * Both are hidden, since another module may list other functions under the same name. */
+#define LATEBIND_DECLARE_LIBRARY(library, FUNCTIONS)     \
+  typedef struct library##_functions {                   \
+    FUNCTIONS(LATEBIND_DETAIL_MEMBER, library)           \
+  } library##_functions;                                 \
+  LATEBIND_DETAIL_OWN latebind_api* library##_api(void); \
+  LATEBIND_DETAIL_OWN const library##_functions* library##_table(void);
 
 /* For one source file. The further arguments are latebind_library's members from `sonames` on. */
 /* clang-format off */
@@ -76,8 +77,10 @@ LATEBIND_PUBLIC void latebind_refuse(latebind_api* api, const char* function, in
 #ifdef __cplusplus
 }
 #  define LATEBIND_DETAIL_CAST(type, value) static_cast<type>(value)
+#  define LATEBIND_DETAIL_OWN extern "C" __attribute__((visibility("hidden")))
 #else
 #  define LATEBIND_DETAIL_CAST(type, value) value
+#  define LATEBIND_DETAIL_OWN __attribute__((visibility("hidden")))
 #endif
 
 /* A name is expanded first, since a vendor's header may rename cuMemAlloc to cuMemAlloc_v2. */

@@ -8,6 +8,7 @@
 #include "cli/child.hpp"
 #include "cli/prefix.hpp"
 #include "loader/paths.hpp"
+#include "loader/places.hpp"
 #include "loader/process.hpp"
 #include "loader/text.hpp"
 
@@ -19,7 +20,7 @@ enum class Use {
   list,
   // Replaces the variable's value.
   value,
-  // The same, but the value that it replaces told latebind where a real provider is.
+  // The same, but the value that it replaces tells the search where a real provider is.
   place,
 };
 
@@ -35,7 +36,7 @@ struct Setting {
 constexpr Setting settings[] = {
     {"", Use::list, "CMAKE_PREFIX_PATH", ""},
     {"", Use::list, "PKG_CONFIG_PATH", "/lib/pkgconfig"},
-    {"", Use::list, "CPATH", "/include"},
+    {"", Use::list, "CPATH", "/link/include"},
     {"", Use::list, "LIBRARY_PATH", "/link/lib"},
     {"nccl", Use::place, "NCCL_HOME NCCL_ROOT NCCL_ROOT_DIR NCCL_DIR", ""},
     {"nccl", Use::place, "NCCL_LIB_DIR", "/lib"},
@@ -66,7 +67,9 @@ class Exports {
         continue;
       }
       const std::string old = std::exchange(value_of(variable), value);
-      if (setting.use == Use::place && old != value) keep_findable(old);
+      const bool is_providers = !old.empty() && !contains(old, concat("/latebind/", setting.api));
+      if (setting.use == Use::place && is_providers)
+        value_of(loader::saved_name_of(variable)) = old;
     }
   }
 
@@ -92,19 +95,10 @@ class Exports {
 
  private:
   std::string& value_of(std::string_view variable) {
-    return values_.try_emplace(variable, loader::environment(variable)).first->second;
+    return values_.try_emplace(std::string(variable), loader::environment(variable)).first->second;
   }
 
-  // The search reads CMAKE_PREFIX_PATH too, and finders stop at our prefix before they reach this.
-  void keep_findable(std::string_view place) {
-    if (!place.starts_with('/')) return;
-    const std::string_view folder = loader::parent_of(place);
-    if (loader::file_name(folder) == "bin") place = loader::parent_of(folder);
-    std::string& list = value_of("CMAKE_PREFIX_PATH");
-    if (std::ranges::count(split(list, ':'), place) == 0) list += concat(":", place);
-  }
-
-  std::map<std::string_view, std::string> values_;
+  std::map<std::string, std::string> values_;
 };
 
 // On LD_LIBRARY_PATH such a folder would outrank every program's RUNPATH.

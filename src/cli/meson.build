@@ -1,3 +1,8 @@
+# A parent project should not need the command's dependencies.
+if meson.is_subproject()
+  subdir_done()
+endif
+
 cli11 = dependency('CLI11', include_type: 'system', required: get_option('command'))
 json = dependency('nlohmann_json', include_type: 'system', required: get_option('command'))
 if not (cli11.found() and json.found())

@@ -42,9 +42,10 @@ int latebind_has_function(latebind_api* api, const char* function) {
 }
 
 const latebind_report* latebind_get_report(latebind_api* api) {
+  static constexpr const char* text =
+      "no such API; if latebind_define failed, latebind_last_error says why";
   static constexpr latebind_report no_api = {
-      LATEBIND_UNAVAILABLE, 0, "",      "", "",     "", "no such API",
-      "no such API",        0, nullptr, 0,  nullptr};
+      LATEBIND_UNAVAILABLE, 0, "", "", "", "", text, text, 0, nullptr, 0, nullptr};
   return api != nullptr ? &unwrap(api).report() : &no_api;
 }
 

@@ -30,12 +30,16 @@ class OwnLibrary::OwnBinding : std::vector<Entry>, public Binding {
 };
 
 std::string OwnLibrary::flaw_in(const latebind_library& description) {
-  if (description.size < sizeof(latebind_library))
-    return "its size is not sizeof(latebind_library)";
+  // Members that are added later are there only if the size covers them.
+  constexpr size_t least_size = offsetof(latebind_library, wheels) + sizeof(const char*);
+  if (description.size < least_size) return "its size is not sizeof(latebind_library)";
   const std::string name = lowercase(text_of(description.name));
   if (name.empty() ||
       name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != name.npos) {
     return concat("its name, \"", name, "\", must be letters, digits and underscores");
+  }
+  if (name == "log" || name.starts_with("stub_")) {
+    return concat("LATEBIND_", uppercase(name), " is a setting of latebind's: choose another name");
   }
   if (text_of(description.functions).empty()) return "it lists no function";
   if (description.failures == nullptr) return "it has no table of failures";

@@ -60,9 +60,14 @@ Places application_places(const Settings& settings) {
   return under_prefixes(prefixes);
 }
 
+std::string saved_name_of(std::string_view variable) { return concat("LATEBIND_SAVED_", variable); }
+
 Places variable_places(const Provider& provider) {
   Places prefixes;
-  for (const auto variable : words(provider.variables)) add_variable(prefixes, variable);
+  for (const auto variable : words(provider.variables)) {
+    add_variable(prefixes, variable);
+    add_variable(prefixes, saved_name_of(variable));
+  }
   return under_prefixes(prefixes);
 }
 

@@ -21,4 +21,7 @@ Places environment_places(const Provider& provider, const Places& site_packages)
 Places system_places(const Provider& provider);
 Places usual_places(const Provider& provider);
 
+// Where `latebind env` keeps a value that it replaces.
+std::string saved_name_of(std::string_view variable);
+
 }  // namespace latebind::detail::loader

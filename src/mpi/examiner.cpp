@@ -20,7 +20,7 @@ std::string banner_of(const loader::SharedObject& object) {
   std::string text(MPI_MAX_LIBRARY_VERSION_STRING, '\0');
   int length = 0;
   object.function<int(char*, int*)>("MPI_Get_library_version")(text.data(), &length);
-  return text.c_str();
+  return text.substr(0, text.find('\0'));
 }
 
 std::unique_ptr<Binding> bind(const loader::SharedObject& object, Abi abi, int major_version) {

@@ -35,7 +35,8 @@ int thunk(intptr_t a, intptr_t b, intptr_t c, intptr_t d, intptr_t e, intptr_t f
 
 template <size_t... index>
 dispatch::Entry thunk_at(size_t wanted, std::index_sequence<index...>) {
-  return reinterpret_cast<dispatch::Entry>(std::array{dispatch::opaque(thunk<index>)...}[wanted]);
+  decltype(&thunk<0>) all[] = {dispatch::opaque(thunk<index>)...};
+  return reinterpret_cast<dispatch::Entry>(all[wanted]);
 }
 
 }  // namespace

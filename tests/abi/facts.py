@@ -14,6 +14,8 @@ HEADERS = [
     SOURCE / "include/latebind/compat/mpi/mpi-ext.h",
     *sorted(SOURCE.glob("include/latebind/*.h")),
 ]
+# Programs index arrays of these, or pass them by value.
+FIXED_SIZES = ["latebind_detail", "latebind_stub_argument", "MPI_Status", "ncclUniqueId"]
 NO_CUDA = "-DLATEBIND_NO_CUDA_HEADERS"
 
 
@@ -35,13 +37,17 @@ def names_in(declaration):
 
 
 def current():
-    """Each export, member and enumerator, with its mangled type, offset or value."""
+    """Each export, member and constant, with its mangled type, offset or value."""
     text = declarations()
     questions = {}
     for body, name in re.findall(r"typedef struct[\w ]*\{([^{}]*)\} (\w+);", text):
         for member in (each for part in body.split(";") for each in names_in(part)):
-            shape = f'value(offsetof({name}, {member})) + " " + typeid(decltype({name}::{member})).name()'
-            questions[f"{name}.{member}"] = shape
+            kind = f"typeid(decltype({name}::{member})).name()"
+            questions[f"{name}.{member}"] = f'value(offsetof({name}, {member})) + " " + {kind}'
+    for name in FIXED_SIZES:
+        questions[f"sizeof({name})"] = f"value(sizeof({name}))"
+    for name in re.findall(r"^MPI_\w+", (SOURCE / "src/mpi/constants.txt").read_text(), re.M):
+        questions[name] = f"value({name})"
     for body in re.findall(r"enum[\w ]*\{([^{}]*)\}", text):
         for name in re.findall(r"(?:^|,)\s*(\w+)", body):
             questions[name] = f"value({name})"

@@ -8,6 +8,7 @@
   F(L, void, absent_too, (int value), )
 
 LATEBIND_DECLARE_LIBRARY(mine, MINE)
+/* NOLINTNEXTLINE(misc-unused-parameters) */
 LATEBIND_DEFINE_LIBRARY(mine, MINE, "libblas.so.3")
 
 int main(void) {

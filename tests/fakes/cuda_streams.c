@@ -1,6 +1,6 @@
 /* Added to cuda_driver.c: device memory that the processor cannot touch, and one stream whose
  * copies happen only when it is waited for. */
-#define _DEFAULT_SOURCE
+#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier) */
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>

@@ -156,7 +156,7 @@ TEST_CASE("a wait past the time limit names the ranks that did not come") {
   CHECK_CONTAINS(ncclGetLastError(nullptr), "waiting for ranks 0, 2 to join");
   std::array<ncclComm_t, 2> comms{};
   ncclCommInitAll(comms.data(), 2, nullptr);
-  for (int value = 0; ncclComm_t const each : comms) CHECK(sum(value, each) == ncclTimeout);
+  for (int value = 0; ncclComm_t each : comms) CHECK(sum(value, each) == ncclTimeout);
   CHECK_CONTAINS(ncclGetLastError(nullptr),
                  "rank 0's ncclAllReduce(count 1, int32, sum), waiting for rank 1");
 }

@@ -29,7 +29,7 @@ struct Ranks {
   }
   Ranks(const Ranks&) = delete;
   ~Ranks() {
-    for (ncclComm_t const comm : comms) ncclCommDestroy(comm);
+    for (ncclComm_t comm : comms) ncclCommDestroy(comm);
   }
 
   std::vector<ncclComm_t> comms = std::vector<ncclComm_t>(ranks_in_each);
@@ -58,7 +58,7 @@ TEST_CASE("ranks that disagree all get an error") {
   const Ranks ranks;
   std::vector<int> values(2);
   ncclGroupStart();
-  for (ncclComm_t const comm : ranks.comms) {
+  for (ncclComm_t comm : ranks.comms) {
     ncclBcast(values.data(), process == 0 ? 1 : 2, ncclInt, 0, comm, nullptr);
   }
   CHECK(ncclGroupEnd() == ncclInvalidUsage);
@@ -84,7 +84,7 @@ TEST_CASE("two communicators can be made at once, by a group or by threads") {
       for (const int i : {0, 1}) join(i);
       CHECK(ncclGroupEnd() == ncclSuccess);
     }
-    for (ncclComm_t const comm : comms) {
+    for (ncclComm_t comm : comms) {
       int count = 1;
       CHECK(ncclAllReduce(&count, &count, 1, ncclInt, ncclSum, comm, nullptr) == ncclSuccess);
       CHECK(count == processes);

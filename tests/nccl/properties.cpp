@@ -153,7 +153,7 @@ class Attempt {
 
 void solve(const Problem& problem, std::span<const ncclComm_t> comms) {
   std::vector<Attempt> attempts;
-  for (ncclComm_t const comm : comms) attempts.emplace_back(problem, comm);
+  for (ncclComm_t comm : comms) attempts.emplace_back(problem, comm);
   if (comms.size() > 1) ncclGroupStart();
   for (Attempt& attempt : attempts) CHECK(attempt.post() == ncclSuccess);
   if (comms.size() > 1) CHECK(ncclGroupEnd() == ncclSuccess);

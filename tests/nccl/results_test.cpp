@@ -128,10 +128,10 @@ TEST_CASE("one thread makes and splits non-blocking communicators, with no group
   CHECK(ncclCommInitRankConfig(comms.data(), 2, id, 0, &config) == ncclInProgress);
   CHECK(sum(value, comms[0]) == ncclInvalidArgument);
   CHECK(ncclCommInitRankConfig(&comms[1], 2, id, 1, &config) == ncclInProgress);
-  for (ncclComm_t const comm : comms) REQUIRE(await(comm) == ncclSuccess);
+  for (ncclComm_t comm : comms) REQUIRE(await(comm) == ncclSuccess);
   for (int rank : {0, 1})
     CHECK(ncclCommSplit(comms[rank], 0, 0, &parts[rank], nullptr) == ncclInProgress);
-  for (ncclComm_t const comm : {comms[0], comms[1], parts[0], parts[1]})
+  for (ncclComm_t comm : {comms[0], comms[1], parts[0], parts[1]})
     REQUIRE(await(comm) == ncclSuccess);
   check_large_calls(parts, 100);
 }
@@ -178,13 +178,13 @@ TEST_CASE("a split blocks if its parent does, and a group can split a parent tha
     for (const int i : {1, 2})
       CHECK(ncclCommSplit(parts[0], 0, 0, &parts[i], nullptr) == ncclSuccess);
     CHECK(ncclGroupEnd() == ncclInProgress);
-    for (ncclComm_t const part : parts) {
+    for (ncclComm_t part : parts) {
       for (auto state = ncclInProgress; state == ncclInProgress; std::this_thread::yield()) {
         ncclCommGetAsyncError(part, &state);
       }
     }
-    for (ncclComm_t const part : parts) CHECK(sum(value, part) == ncclSuccess);
+    for (ncclComm_t part : parts) CHECK(sum(value, part) == ncclSuccess);
     CHECK(value == 4);
-    for (ncclComm_t const part : parts) ncclCommDestroy(part);
+    for (ncclComm_t part : parts) ncclCommDestroy(part);
   });
 }

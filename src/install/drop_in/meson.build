@@ -2,18 +2,16 @@
 
 # The names that finders ask the linker and pkg-config for, and the version that they are told.
 vendor_names = {
-  'nccl': {'shared': ['nccl'], 'static': ['nccl_static'], 'packages': ['nccl'], 'version': nccl_header_version},
+  'nccl': {'shared': ['nccl'], 'static': ['nccl_static'], 'packages': {nccl_header_version: ['nccl']}},
   'blas': {
     'shared': ['blas', 'cblas', 'openblas'],
     'static': ['blas', 'cblas', 'openblas'],
-    'packages': ['blas', 'cblas'],
-    'version': '3.12.0',
+    'packages': {'3.12.0': ['blas', 'cblas'], '0.3.0': ['openblas']},
   },
   'mpi': {
     'shared': ['mpi'],
     'static': ['mpi'],
-    'packages': ['mpi', 'mpi-c', 'mpi-cxx', 'mpich', 'ompi', 'ompi-c', 'ompi-cxx'],
-    'version': '5.0',
+    'packages': {'5.0': ['mpi', 'mpi-c', 'mpi-cxx', 'mpich', 'ompi', 'ompi-c', 'ompi-cxx']},
   },
 }
 
@@ -57,20 +55,25 @@ foreach api : apis
     libraries += file
   endforeach
 
-  # For LIBRARY_PATH. Were lib/ itself on it, CMake would leave it out of a program's RUNPATH.
+  # For CPATH and LIBRARY_PATH. Were include/ and lib/ themselves on those, CMake would take them for
+  # the compiler's own, and leave them out of its commands and of a program's RUNPATH.
+  install_headers(compat_headers[api], install_dir: drop_in / 'link/include')
+  install_symlink('latebind', pointing_to: '../../include/latebind', install_dir: drop_in / 'link/include')
   foreach file : libraries
     install_symlink(file, pointing_to: '../../lib' / file, install_dir: drop_in / 'link/lib')
   endforeach
   # Where GCC's own folders end in lib64, it puts only such a one ahead of them.
   install_symlink('lib64', pointing_to: 'lib', install_dir: drop_in / 'link')
 
-  foreach package : names['packages']
-    configure_file(
-      input: 'vendor.pc.in',
-      output: package + '.pc',
-      configuration: {'package': package, 'version': names['version'], 'library': names['shared'][0]},
-      install_dir: drop_in / 'lib/pkgconfig',
-    )
+  foreach told, packages : names['packages']
+    foreach package : packages
+      configure_file(
+        input: 'vendor.pc.in',
+        output: package + '.pc',
+        configuration: {'package': package, 'version': told, 'library': names['shared'][0]},
+        install_dir: drop_in / 'lib/pkgconfig',
+      )
+    endforeach
   endforeach
 endforeach
 

@@ -11,7 +11,7 @@ namespace {
 
 template <class Value>
 struct Operands {
-  bool apply(bool is_asked, const auto& combine) const {
+  [[nodiscard]] bool apply(bool is_asked, const auto& combine) const {
     for (MPI_Count i = 0; is_asked && i < count; ++i) {
       Value& result = static_cast<Value*>(inout)[i];
       result = static_cast<Value>(combine(static_cast<const Value*>(in)[i], result));

@@ -41,7 +41,7 @@ class Communicator {
   // Fails with a peer's failure too.
   void require_no_failure_anywhere();
 
-  const ncclComm_t handle;
+  ncclComm* const handle;
   const int device;
   const bool is_blocking;
   const Clock::duration time_limit = read_time_limit();

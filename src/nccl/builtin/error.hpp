@@ -28,7 +28,7 @@ Value& given(Value* pointer) {
 // Of a system call that sets errno.
 template <class Result>
 Result checked(Result result, const char* function) {
-  if (result != Result(-1)) return result;
+  if (result != Result(-1)) return result;  // NOLINT(performance-no-int-to-ptr): mmap's
   throw std::system_error(errno, std::system_category(), function);
 }
 
