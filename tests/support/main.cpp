@@ -69,6 +69,12 @@ int run_case(int number) {
 
 }  // namespace
 
+// Intel's OpenMP, which MKL loads, leaks.
+// NOLINTBEGIN(bugprone-reserved-identifier)
+extern "C" const char* __lsan_default_suppressions() { return "leak:libiomp5.so"; }
+extern "C" const char* __lsan_default_options() { return "print_suppressions=0"; }
+// NOLINTEND(bugprone-reserved-identifier)
+
 int main(int argc, char** argv) {
   int number = 0;
   int count = 0;
