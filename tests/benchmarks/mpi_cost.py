@@ -48,7 +48,10 @@ class Family:
         return after - before
 
     def test_calls_cost_little_and_neither_lock_nor_allocate(self):
-        for name, limit in (("MPI_COMM_RANK", 12), ("MPI_EXCHANGE", 125), ("MPI_ALLREDUCE", 30)):
+        # Clang has no noplt, loads the slot before it jumps, and pushes stack arguments.
+        limits = (14, 150, 30) if "clang" in run(*CC, "--version").stdout else (12, 125, 30)
+        names = "MPI_COMM_RANK", "MPI_EXCHANGE", "MPI_ALLREDUCE"
+        for name, limit in zip(names, limits, strict=True):
             [records] = self.profiles("calls.c", f"-D{name}", arguments=[CALLS])
             with self.subTest(name):
                 self.assertLessEqual(self.extra(name, records, CALLS), limit)

@@ -52,7 +52,9 @@ TEST_CASE("memory stays flat over communicators") {
 
 TEST_CASE("memory stays flat over datatypes, groups and infos") {
   check_flat(objects, [] {
-    MPI_Datatype datatype = spaced_int();
+    // Not committed, since MPICH 4.0 over UCX then leaks by itself.
+    MPI_Datatype datatype = MPI_DATATYPE_NULL;
+    MPI_Type_create_resized(MPI_INT, 0, 2 * sizeof(int), &datatype);
     MPI_Group group = group_of({rank});
     MPI_Info info = info_with("key", "value");
     datatype = MPI_Type_fromint(MPI_Type_toint(datatype));
