@@ -11,7 +11,7 @@ from support.consumers import (
     repository,
     vendors_nccl_first,
 )
-from support.harness import CC, SOURCE, install, main, need, run, scratch
+from support.harness import CC, CUDA, SOURCE, install, main, need, run, scratch
 
 # The routes that build latebind itself leave out what takes longest.
 SMALL = ["blas=false", "mpi=false", "stubs=false"]
@@ -67,6 +67,12 @@ class Routes(ConsumerTest):
         run(*setup, *options, env=COMPILERS)
         run("ninja", "-C", build, timeout=900)
         self.check_both(build, alone=True)
+
+        # Meson puts the project's own folder ahead of every flag.
+        run("meson", "configure", build, f"-Dc_args={vendors_nccl_first()}")
+        shutil.copy(CUDA / "include/nccl.h", project)
+        run("ninja", "-C", build, timeout=900)
+        self.check_both(build, alone=True, vendors_header=True)
 
 
 main()
