@@ -1,6 +1,4 @@
 // The functions of library.h.
-#include <atomic>
-
 #include "dispatch/errors.hpp"
 #include "dispatch/failure.hpp"
 #include "dispatch/own_library.hpp"

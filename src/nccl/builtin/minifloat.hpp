@@ -25,8 +25,7 @@ class Minifloat {
   static constexpr int32_t grid = least_normal + (shift << 23);
 
  public:
-  // Not a constructor, since the copy of a temporary would not be vectorised.
-  Minifloat& operator=(float value) {
+  explicit Minifloat(float value) {
     const auto bits = std::bit_cast<int32_t>(value);
     const int32_t size = bits & INT32_MAX;
     const int32_t finite = std::min(size, float_infinity);
@@ -36,7 +35,6 @@ class Minifloat {
         std::bit_cast<int32_t>(std::bit_cast<float>(finite) + std::bit_cast<float>(grid)) - grid;
     const int32_t number = size < least_normal && rebias > 0 ? subnormal : normal;
     bits_ = (size > float_infinity ? nan : number) | (bits < 0 ? 1 << sign_position : 0);
-    return *this;
   }
 
   explicit operator float() const {

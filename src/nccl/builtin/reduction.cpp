@@ -48,10 +48,10 @@ struct Best {
 };
 
 // Element by element, so `output` may be either input.
-template <class Number>
-void pairwise(const auto* first, const auto* second, auto* output, size_t count, auto operation) {
+template <class Number, class Output>
+void pairwise(const auto* first, const auto* second, Output* output, size_t count, auto operation) {
   for (size_t i = 0; i < count; ++i) {
-    output[i] = operation(Number(first[i]), Number(second[i]));
+    output[i] = Output(operation(Number(first[i]), Number(second[i])));
   }
 }
 
@@ -75,7 +75,7 @@ void fold(std::span<const void* const> inputs, Element* output, size_t count, bo
       const auto ranks = static_cast<std::common_type_t<Number, int>>(inputs.size());
       for (size_t i = 0; i < length; ++i) totals[i] = static_cast<Number>(totals[i] / ranks);
     }
-    for (size_t i = 0; i < length; ++i) output[start + i] = totals[i];
+    for (size_t i = 0; i < length; ++i) output[start + i] = Element(totals[i]);
   }
 }
 
@@ -103,7 +103,7 @@ void multiply(uint8_t datatype, const void* input, const void* scalar, void* out
     const auto factor = Number(*static_cast<const Element*>(scalar));
     for (size_t i = 0; i < count; ++i) {
       const auto number = Number(static_cast<const Element*>(input)[i]);
-      static_cast<Element*>(output)[i] = Arithmetic<std::multiplies<>>()(number, factor);
+      static_cast<Element*>(output)[i] = Element(Arithmetic<std::multiplies<>>()(number, factor));
     }
   });
 }
