@@ -7,7 +7,7 @@ project(
 
 cpp = meson.get_compiler('cpp')
 python = find_program('python3')
-apis = ['nccl', 'blas', 'mpi']
+apis = ['nccl', 'blas', 'mpi', 'cublas', 'lapack']
 
 subdir('include/latebind')
 subdir('src')

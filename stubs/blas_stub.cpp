@@ -1,5 +1,6 @@
 #include "blas_stub.hpp"
 
+#include "blas/validation.hpp"
 #include "loader/shared_object.hpp"
 
 namespace latebind::detail::stubs {
@@ -31,7 +32,10 @@ void Stub::report(size_t index, const Verdict& verdict) {
     log_and_abort(verdict.reason);
   }
   log(Level::warn, verdict.reason);
-  const std::string_view name = blas::function_names[index].text;
+  using namespace blas;
+  const std::string name = index < helper_count
+                               ? function_names[index].text
+                               : name_for_xerbla(routines[forms[index - helper_count].routine]);
   xerbla(name.data(), &verdict.failure, name.size());
 }
 

@@ -8,6 +8,7 @@ import subprocess
 import unittest
 
 from support.harness import (
+    APIS,
     COMMAND,
     EXAMPLE,
     SOURCE,
@@ -20,7 +21,7 @@ from support.harness import (
     scratch,
 )
 
-HIDDEN = {"LATEBIND_NCCL": "none", "LATEBIND_BLAS": "none", "LATEBIND_MPI": "none"}
+HIDDEN = {f"LATEBIND_{api.upper()}": "none" for api in APIS}
 # In a build with ASan, let a crash be a crash.
 SIGNALS = {"ASAN_OPTIONS": "handle_segv=0:handle_sigbus=0:detect_leaks=0"}
 
@@ -54,7 +55,7 @@ class Doctor(unittest.TestCase):
 
     def test_it_exits_with_1_if_any_api_is_not_usable(self):
         reports = doctor(env=HIDDEN, status=1)
-        self.assertEqual(list(reports), ["nccl", "blas", "mpi"])
+        self.assertEqual(list(reports), list(APIS))
         self.assertEqual({report["status"] for report in reports.values()}, {"unavailable"})
 
     def test_text_starts_with_the_verdict_and_gives_a_fix(self):
@@ -116,10 +117,10 @@ class DoctorOptions(unittest.TestCase):
         self.assertIn(f"{root}/c/libnccl.so.2 (LD_LIBRARY_PATH)\n      usable: nccl 2.27.3", text)
         self.assertIn("while loading, it crashed (Bus error)", text)
 
-    def test_check_passes_on_every_real_blas_and_mpi(self):
+    def test_check_passes_on_every_real_blas_lapack_and_mpi(self):
         need(SYSTEM_LIBRARIES / "libmpich.so.12")
         env = {"UCX_TLS": "self,sm", "OMPI_MCA_btl": "self", "OMPI_MCA_oob_tcp_if_include": "lo"}
-        reports = doctor("blas", "mpi", "--all", "--check", env=env)
+        reports = doctor("blas", "lapack", "mpi", "--all", "--check", env=env)
         copies = [c for report in reports.values() for c in report["copies"] if c["usable"]]
         self.assertLessEqual({"openblas", "openmpi", "mpich"}, {c["provider"] for c in copies})
         self.assertEqual([c for c in [*reports.values(), *copies] if not c["check"]["passed"]], [])

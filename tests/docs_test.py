@@ -4,7 +4,7 @@ import re
 import unittest
 
 from support.consumers import CONSUMERS
-from support.harness import CC, CXX, SOURCE, install, main, run, scratch
+from support.harness import APIS, CC, CXX, SOURCE, install, main, run, scratch
 
 PAGES = [SOURCE / "README.md", *sorted(SOURCE.glob("docs/*.md"))]
 COMPILERS = {"c": [*CC, "-std=c99"], "cpp": [*CXX, "-std=c++17"]}
@@ -24,7 +24,7 @@ def anchors(page):
 
 class Manual(unittest.TestCase):
     def test_each_program_compiles_cleanly_and_runs(self):
-        flags = install().flags("latebind-nccl", "latebind-blas", "latebind-mpi")
+        flags = install().flags(*(f"latebind-{api}" for api in APIS))
         programs = list(blocks(*COMPILERS))
         self.assertGreaterEqual(len(programs), 4)
         for page, language, code in programs:

@@ -5,9 +5,11 @@ import unittest
 from pathlib import Path
 
 from support.harness import (
+    APIS,
     CC,
     CUDA,
     CXX,
+    LANGUAGES,
     SOURCE,
     SYSTEM_HEADERS,
     SYSTEM_LIBRARIES,
@@ -20,10 +22,7 @@ from support.harness import (
     scratch,
 )
 
-APIS = ("nccl", "blas", "mpi")
 PACKAGES = [f"latebind-{api}" for api in APIS]
-STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
-LANGUAGES = ([*CC, "-std=c99", *STRICT], [*CXX, "-std=c++17", *STRICT, "-xc++"])
 DROP_IN = SOURCE / "tests/consumers/drop_in.c"
 TABLES = SOURCE / "tests/consumers/tables.c"
 RUNTIMES = r"(libc|libm|libdl|libpthread|libstdc\+\+|libgcc_s|ld-linux[^.]*)\.so\.\d"
@@ -58,6 +57,11 @@ class Library(unittest.TestCase):
         libraries = needed(install().libdir / "liblatebind.so")
         self.assertIn("libc.so.6", libraries)
         self.assertEqual([name for name in libraries if not re.fullmatch(RUNTIMES, name)], [])
+
+    def test_the_loader_and_the_dispatch_name_neither_cublas_nor_lapack(self):
+        files = [*SOURCE.glob("src/loader/*"), *SOURCE.glob("src/dispatch/*")]
+        self.assertGreater(len(files), 40)
+        self.assertEqual([f for f in files if re.search("cublas|lapack", f.read_text(), re.I)], [])
 
     def test_it_runs_no_code_at_load_time_or_at_exit(self):
         archive = install().libdir / "liblatebind.a"
@@ -109,7 +113,7 @@ class DropIn(unittest.TestCase):
         flags = install().flags(*PACKAGES)
         part = scratch() / "part.o"
         for source in (TABLES, SOURCE / "tests/consumers/own_library.c", DROP_IN):
-            includes = [flag for flag in flags if flag.startswith("-I")]
+            includes = install().includes(*PACKAGES)
             run(*nvcc, "-Xcompiler=-Wall,-Wextra,-Werror", *includes, "-c", source, "-o", part)
         runtime = [f"-L{CUDA}/lib64", "-lcudart_static"]
         run(*CXX, part, *flags, *runtime, "-o", part.with_suffix(""))
@@ -132,7 +136,11 @@ class DropIn(unittest.TestCase):
 
     def test_each_prefix_holds_one_apis_header(self):
         headers = [sorted(path.name for path in prefix(api).glob("include/*.h")) for api in APIS]
-        self.assertEqual(headers, [["nccl.h"], ["cblas.h"], ["mpi-ext.h", "mpi.h"]])
+        cublas = ["cublas.h", "cublasLt.h", "cublasXt.h", "cublas_api.h", "cublas_v2.h"]
+        self.assertEqual(
+            headers,
+            [["nccl.h"], ["cblas.h"], ["mpi-ext.h", "mpi.h"], cublas, ["lapack.h", "lapacke.h"]],
+        )
         self.assertEqual(prefix("Stubs"), install().libdir / "latebind/stubs")
 
 
@@ -185,6 +193,11 @@ class ExplicitApi(unittest.TestCase):
     def test_the_tables_stand_beside_the_vendors_cblas_h(self):
         self.check_beside(SYSTEM_HEADERS / "cblas-netlib.h")
         self.check_beside(SYSTEM_HEADERS / "openblas-pthread/cblas.h")
+
+    def test_the_tables_stand_beside_the_vendors_lapacke_h_and_both_of_cublass_apis(self):
+        self.check_beside(Path("/usr/include/lapacke.h"))
+        self.check_beside(CUDA / "include/cublas_v2.h")
+        self.check_beside(CUDA / "include/cublas.h")
 
     def test_the_tables_stand_beside_the_vendors_mpi_h(self):
         self.check_beside(SYSTEM_HEADERS / "mpich/mpi.h", "-DMPICH_SKIP_MPICXX")

@@ -15,9 +15,15 @@ configure_file(
   },
 )
 
+drop_ins = []
+is_whole = get_option('stubs')
+foreach api : apis
+  drop_ins += drop_in_dep[api]
+  is_whole = is_whole and get_option(api)
+endforeach
 test_options = {
   'cpp_args': ['-DLATEBIND_NO_CUDA_HEADERS', '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS'],
-  'dependencies': [drop_in_dep['nccl'], drop_in_dep['blas'], drop_in_dep['mpi'], latebind_dep, system_deps],
+  'dependencies': drop_ins + [latebind_dep, system_deps],
   'override_options': ['optimization=0'],
 }
 support = static_library('support', 'support/main.cpp', 'support/sandbox.cpp', kwargs: test_options)
@@ -33,14 +39,14 @@ endforeach
 executable('mpi_ranks', ranks_sources, kwargs: test_options)
 
 # Options turn support off, and most suites then have nothing to say.
-if not (get_option('nccl') and get_option('blas') and get_option('mpi') and get_option('stubs'))
+if not is_whole
   subdir_done()
 endif
 
 threaded = []
 foreach name : [
-  'api', 'bad_files', 'blas', 'host', 'mpi', 'mpi_builtin', 'nccl', 'nccl_emulation', 'own_library',
-  'requirements', 'search', 'selection', 'stubs', 'threads',
+  'api', 'bad_files', 'blas', 'cublas', 'host', 'lapack', 'mpi', 'mpi_builtin', 'nccl',
+  'nccl_emulation', 'own_library', 'requirements', 'search', 'selection', 'stubs', 'threads',
 ]
   program = executable(name + '_test', name + '_test.cpp', link_with: support, kwargs: test_options)
   is_threaded = name in ['host', 'mpi_builtin', 'own_library', 'stubs', 'threads']
@@ -112,12 +118,16 @@ if is_variable('latebind_command')
       'benchmarks/mpi_cost',
       'benchmarks/search_cost',
       'conformance/blas_test',
+      'conformance/cublas_test',
+      'conformance/lapack_test',
       'conformance/mpi_test',
       'conformance/nccl_test',
+      'cublas_programs_test',
       'docs_test',
       'env_test',
       'hosts_test',
       'install_test',
+      'lapack_programs_test',
       'mpi_programs_test',
       'netlib_test',
       'options_test',

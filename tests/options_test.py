@@ -1,11 +1,23 @@
 """Builds of the library and the example with support turned off, and no vendor header in reach."""
 
 import shlex
+import sys
 import unittest
 
 from support.harness import CC, CXX, SOURCE, main, run, scratch
 
-VENDOR_HEADERS = ("cuda.h", "cuda_runtime.h", "nccl.h", "cblas.h", "f77blas.h", "mpi.h")
+VENDOR_HEADERS = (
+    "cuda.h",
+    "cuda_runtime.h",
+    "nccl.h",
+    "cblas.h",
+    "f77blas.h",
+    "mpi.h",
+    "cublasLt.h",
+    "cublas_api.h",
+    "lapack.h",
+    "lapacke.h",
+)
 
 
 class Options(unittest.TestCase):
@@ -35,6 +47,22 @@ class Options(unittest.TestCase):
             self.assertIn(f"{api.upper()}: unavailable", output)
             self.assertIn(f"build latebind with -D{api}=true", output)
             self.assertEqual(output.count("disabled: "), len(off))
+            if api == "blas":
+                self.assertIn("LAPACK: using", self.reports(build))
+
+        run("meson", "configure", build, "-Dcublas=false", "-Dlapack=false", env=env)
+        run("meson", "compile", "-C", build, env=env, timeout=600)
+        self.assertRegex(self.reports(build), "(?s)-Dcublas=true.*-Dlapack=true")
+
+    def reports(self, build):
+        """Those of the two APIs that the example does not use."""
+        script = """import ctypes, sys
+library = ctypes.CDLL(sys.argv[1])
+for api in (library.latebind_cublas, library.latebind_lapack):
+    api.restype = ctypes.c_void_p
+    library.latebind_load(ctypes.c_void_p(api()))"""
+        env = {"LATEBIND_LOG": "info", "LATEBIND_CUBLAS": "none"}
+        return run(sys.executable, "-c", script, build / "src/liblatebind.so", env=env).stderr
 
     def test_an_nccl_version_that_the_header_cannot_stand_for_is_refused(self):
         for version in ("2.6.4", "3.0.0", "latest", "2.18.5.1"):

@@ -1,5 +1,6 @@
 // Also run under TSan.
 #include <cblas.h>
+#include <lapacke.h>
 #include <mpi.h>
 #include <nccl.h>
 #include <array>
@@ -99,5 +100,17 @@ TEST_CASE("the provider is switched under calls in flight") {
                   ones.data(), n, 0, product.data(), n);
       CHECK(product == std::vector<double>(ones.size(), n));
     }
+  });
+}
+
+TEST_CASE("sixteen threads make the first LAPACK call at once, and bind BLAS and LAPACKE with it") {
+  system_library("liblapacke.so.3");
+  system_library("lapack/liblapack.so.3");
+  set("LATEBIND_BLAS", "reference");
+  set("LATEBIND_LAPACK", "reference");
+  race([](int index) {
+    double square = (index + 1) * (index + 1);
+    CHECK(LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', 1, &square, 1) == 0);
+    CHECK(square == index + 1);
   });
 }

@@ -7,20 +7,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "latebind/complex_types.h"
 #include "latebind/latebind.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
-
-/* Returned in the same registers as a Fortran COMPLEX, and valid in both C and C++. */
-typedef struct latebind_complex_float {
-  float real, imag;
-} latebind_complex_float;
-
-typedef struct latebind_complex_double {
-  double real, imag;
-} latebind_complex_double;
 
 typedef struct latebind_blas_table {
 #include "latebind/generated/blas_members.h"

@@ -18,6 +18,8 @@ typedef struct latebind_api latebind_api;
 LATEBIND_PUBLIC latebind_api* latebind_nccl(void);
 LATEBIND_PUBLIC latebind_api* latebind_blas(void);
 LATEBIND_PUBLIC latebind_api* latebind_mpi(void);
+LATEBIND_PUBLIC latebind_api* latebind_cublas(void);
+LATEBIND_PUBLIC latebind_api* latebind_lapack(void);
 
 /* ---- Questions. The first one runs the search. None aborts, prints or calls MPI_Init. ---- */
 
@@ -44,7 +46,7 @@ typedef struct latebind_detail {
 
 typedef struct latebind_report {
   latebind_status status;
-  int usable;           /* an NCCL can be loaded and yet not usable, for want of a driver */
+  int usable;           /* NCCL or cuBLAS can be loaded and not usable, for want of a driver */
   const char* provider; /* these four are "" when unknown, never null */
   const char* version;
   const char* path;
@@ -79,7 +81,7 @@ typedef enum latebind_error {
   LATEBIND_ERROR_NO_MEMORY = 4
 } latebind_error;
 
-/* Explains the last latebind_error on this thread; valid until the next one. */
+/* Explains the last latebind_error or refused call on this thread; valid until the next one. */
 LATEBIND_PUBLIC const char* latebind_last_error(void);
 
 /* Does now what the first call would do. */
@@ -127,7 +129,8 @@ typedef struct latebind_failure {
 typedef void (*latebind_failure_handler)(const latebind_failure* failure, void* context);
 
 /* Handles a call that nothing can serve and that has no error code to return, as in BLAS. If the
- * handler returns, so does the call, with its outputs untouched and NaN (or index 0) as its value.
+ * handler returns, so does the call, with NaN (or index 0) as its value. Its outputs are untouched,
+ * but for the `info` of LAPACK.
  * Null restores the default, which logs the message and aborts. */
 LATEBIND_PUBLIC latebind_error latebind_set_failure_handler(latebind_failure_handler handler,
                                                             void* context);

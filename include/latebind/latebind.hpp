@@ -76,6 +76,8 @@ class Api {
 inline Api nccl() noexcept { return Api(latebind_nccl()); }
 inline Api blas() noexcept { return Api(latebind_blas()); }
 inline Api mpi() noexcept { return Api(latebind_mpi()); }
+inline Api cublas() noexcept { return Api(latebind_cublas()); }
+inline Api lapack() noexcept { return Api(latebind_lapack()); }
 
 inline int blas_threads() noexcept { return latebind_blas_get_threads(); }
 inline void set_blas_threads(int count) { Error::throw_if(latebind_blas_set_threads(count)); }

@@ -45,13 +45,15 @@ void read_cblas(Call& call, const Word* word) {
 // lsame_, xerbla_ and xerbla_array_, for providers that have none that fits.
 Value run_helper(size_t index, const Word* words) {
   const auto* text = words[0].as<const char*>();
-  if (index == 0) {
+  const std::string_view name = function_names[index].text;
+  if (name == "lsame_") {
     const std::string both = lowercase(std::string{*text, *words[1].as<const char*>()});
     return {.number = {}, .position = both[0] == both[1] ? 1 : 0};
   }
   // C callers omit the hidden length, so the name is taken to be Fortran 77's six characters.
-  const size_t length = index == 1 ? strnlen(text, 6) : load_integer(words[1].pointer, 32);
-  throw Refusal{concat("argument ", load_integer(words[index].pointer, 32), " of ",
+  const bool has_length = name == "xerbla_array_";
+  const size_t length = has_length ? load_integer(words[1].pointer, 32) : strnlen(text, 6);
+  throw Refusal{concat("argument ", load_integer(words[has_length ? 2 : 1].pointer, 32), " of ",
                        printable(trim({text, length})), " is invalid")};
 }
 

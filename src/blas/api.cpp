@@ -1,33 +1,16 @@
-// Where BLAS lives, and its slots.
+// Where BLAS lives.
 #include "blas/api.hpp"
 
-#include <cmath>
-
+#include "blas/providers.hpp"
 #include "config.hpp"
-#include "dispatch/failure.hpp"
 
 namespace latebind::detail::blas {
 namespace {
 
 constexpr loader::Provider providers[] = {
-    {.name = "mkl",
-     .sonames = "libmkl_rt.so.3 libmkl_rt.so.2 libmkl_rt.so.1 libmklml_intel.so libmklml_gnu.so",
-     .markers = "MKL_Get_Version_String",
-     .variables = "MKLROOT",
-     .usual_prefixes = "/opt/intel/oneapi/mkl/latest /opt/intel/mkl"},
-    {.name = "openblas",
-     .sonames = "libopenblas.so.0 libopenblas64.so.0 libopenblas64_.so.0 libscipy_openblas.so "
-                "libscipy_openblas64_.so libopenblasp-r0.so libopenblas64_p-r0.so",
-     .markers = "openblas_get_config openblas_get_config64_ scipy_openblas_get_config "
-                "scipy_openblas_get_config64_",
-     .variables = "OpenBLAS_HOME OPENBLAS_HOME EBROOTOPENBLAS",
-     .wheels = "scipy_openblas32 scipy.libs scipy_openblas64 numpy.libs",
-     .system_subfolders = "openblas-pthread openblas-openmp openblas-serial",
-     .usual_prefixes = "/opt/OpenBLAS"},
-    {.name = "flexiblas",
-     .sonames = "libflexiblas.so.3 libflexiblas64.so.3",
-     .markers = "flexiblas_get_version",
-     .variables = "EBROOTFLEXIBLAS"},
+    mkl,
+    openblas,
+    flexiblas,
     // Debian's BLIS hides its own symbols when it stands in as libblas.so.3, but not its
     // extensions.
     {.name = "blis",
@@ -57,28 +40,12 @@ constexpr loader::Catalog catalog{
     .examiner = config::with_blas ? &examiner : nullptr,
 };
 
-void refuse(size_t index) {
-  dispatch::fail({"blas", function_names[index].text, api.refuse(index, Level::debug)});
-}
-
-struct Failure {
-  // If the handler returns, the value is one that cannot pass for an answer.
-  template <size_t index, class Result, class... Arguments>
-  static Result call(Arguments...) {
-    refuse(index);
-    if constexpr (std::is_class_v<Result>) return {NAN, NAN};
-    if constexpr (std::is_floating_point_v<Result>) return NAN;
-    if constexpr (std::is_integral_v<Result>) return 0;
-  }
-};
-
 std::unique_ptr<dispatch::Binding> make_unserved(const loader::Catalog&) {
-  return std::make_unique<Binding>(dispatch::table_of<Table, Failure>());
+  return std::make_unique<Binding>(unserved_table());
 }
 
 }  // namespace
 
-constinit Table slots = dispatch::table_of<Table, dispatch::FirstCall<api, Failure>>();
 constinit dispatch::Api api({catalog, function_names, &slots, make_unserved});
 
 }  // namespace latebind::detail::blas

@@ -2,16 +2,9 @@
 
 #include <functional>
 
-#include "dispatch/api.hpp"
-#include "latebind/blas_table.h"
+#include "latebind/generated/blas_api.hpp"
 
 namespace latebind::detail::blas {
-
-using Table = latebind_blas_table;
-
-inline constexpr dispatch::FunctionName function_names[] = {
-#include "latebind/generated/blas_function_names.inc"
-};
 
 struct Threads {
   std::function<int()> get = [] { return 1; };
@@ -24,9 +17,5 @@ class Binding : public dispatch::TableBinding<Table> {
 
   Threads threads;
 };
-
-[[gnu::visibility("hidden")]] extern Table slots;
-extern dispatch::Api api;
-extern const loader::Examiner examiner;
 
 }  // namespace latebind::detail::blas

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <span>
 
+#include "latebind/blas_table.h"
 #include "latebind/compat/blas/cblas.h"
 
 namespace latebind::detail::blas {
@@ -131,7 +132,8 @@ struct Form {
 inline constexpr Form forms[] = {
 #include "latebind/generated/blas_forms.inc"
 };
-inline constexpr size_t helper_count = 3;
+inline constexpr size_t helper_count =
+    sizeof(latebind_blas_table) / sizeof(void (*)()) - std::size(forms);
 
 // The routine in the same precision as `call`'s.
 inline const Routine& sibling(const Call& call, Operation operation) {

@@ -1,6 +1,7 @@
 // Makes a table of any BLAS: its own functions where their form fits, and adapters elsewhere.
 #include "blas/adapters.hpp"
 #include "blas/builtin/choice.hpp"
+#include "blas/hazards.hpp"
 #include "blas/probes.hpp"
 #include "blas/vendors.hpp"
 #include "config.hpp"
@@ -40,21 +41,11 @@ std::string_view other_name(const Routine& routine, std::string& storage) {
   }
 }
 
-// Routines that are better taken as missing.
-constexpr std::pair<std::string_view, Operation> faulty_routines[] = {
-    // In 0.3.33, a batch of small matrices jumps to a wild address.
-    {"openblas", Operation::gemm_batch},
-    {"openblas", Operation::gemm_batch_strided},
-    // In 2.7, their results are wrong for some leading dimensions.
-    {"gsl", Operation::syr2k},
-    {"gsl", Operation::her2k},
-};
-
 void look_up(Symbols& symbols, const SharedObject& object, const Scheme& scheme,
-             std::string_view provider) {
+             const Quirks& quirks) {
   for (size_t index = 0; index < std::size(routines); ++index) {
     const Routine& routine = routines[index];
-    if (std::ranges::count(faulty_routines, std::pair{provider, routine.operation}) > 0) continue;
+    if (std::ranges::count(quirks.faulty, routine.operation) > 0) continue;
     const char* ending = routine.is_complex(routine.result) ? "_sub" : "";
     std::string storage;
     for (const std::string_view name :
@@ -64,9 +55,7 @@ void look_up(Symbols& symbols, const SharedObject& object, const Scheme& scheme,
         symbols.fortran[index] = object.symbol(scheme.fortran(name).c_str());
       }
       if (scheme.has_cblas && !symbols.cblas[index]) {
-        const bool is_atlas_extension =
-            provider == "atlas" && routine.operation == Operation::axpby;
-        const char* start = is_atlas_extension ? "catlas_" : "cblas_";
+        const char* start = routine.operation == Operation::axpby ? quirks.axpby_prefix : "cblas_";
         symbols.cblas[index] = object.symbol(scheme.c(concat(start, name, ending)).c_str());
       }
     }
@@ -74,12 +63,11 @@ void look_up(Symbols& symbols, const SharedObject& object, const Scheme& scheme,
 }
 
 // The provider's function, if the caller can jump straight to it.
-void* native_function(const Backend& backend, Form form, std::string_view provider) {
+void* native_function(const Backend& backend, Form form, const Quirks& quirks) {
   const Symbols& symbols = form.bits == 64 ? backend.wide : backend.narrow;
   const Routine& routine = routines[form.routine];
   if (form.language == Language::cblas) {
-    // These return an int where CBLAS says size_t.
-    const bool has_narrow_index = form.bits == 32 && (provider == "atlas" || provider == "blis");
+    const bool has_narrow_index = form.bits == 32 && quirks.has_narrow_index;
     return routine.result == Kind::index && has_narrow_index ? nullptr
                                                              : symbols.cblas[form.routine];
   }
@@ -91,7 +79,7 @@ void* native_function(const Backend& backend, Form form, std::string_view provid
   return is_unlike_gfortran ? nullptr : symbols.fortran[form.routine];
 }
 
-Checked<std::unique_ptr<Binding>> bind(Backend& backend, std::string_view provider) {
+Checked<std::unique_ptr<Binding>> bind(Backend& backend, const Quirks& quirks) {
   auto kernels = builtin::choose_kernels();
   if (!kernels) return kernels.rejection();
   backend.kernels = *kernels;
@@ -105,17 +93,15 @@ Checked<std::unique_ptr<Binding>> bind(Backend& backend, std::string_view provid
   for (size_t index = 0; index < std::size(function_names); ++index) {
     void* native = index < helper_count
                        ? nullptr
-                       : native_function(backend, forms[index - helper_count], provider);
+                       : native_function(backend, forms[index - helper_count], quirks);
     binding->serve(index,
                    native ? reinterpret_cast<dispatch::Entry>(native) : binding->entries()[index]);
   }
   return binding;
 }
 
-// Other vendors' CBLAS calls Fortran by name, and so reaches any BLAS that is global in the
-// process.
-bool has_stray_cblas(const SharedObject& object, const Scheme& scheme, std::string_view provider) {
-  if (!scheme.has_fortran || provider == "openblas" || provider == "mkl") return false;
+bool has_stray_cblas(const SharedObject& object, const Scheme& scheme, const Quirks& quirks) {
+  if (!scheme.has_fortran || quirks.has_direct_cblas) return false;
   const std::string dgemm = scheme.fortran("dgemm");
   return object.bound_symbol(dgemm.c_str()) != object.symbol(dgemm.c_str());
 }
@@ -123,60 +109,54 @@ bool has_stray_cblas(const SharedObject& object, const Scheme& scheme, std::stri
 // Returns the width of the scheme's integers.
 int add_symbols(Backend& backend, const SharedObject& object, Scheme scheme,
                 const Overrides& overrides, const loader::Provider& provider) {
-  if (has_stray_cblas(object, scheme, provider.name)) scheme.has_cblas = false;
+  const Quirks& quirks = quirks_of(provider.name);
+  if (has_stray_cblas(object, scheme, quirks)) scheme.has_cblas = false;
   const Convention convention =
       probe_convention(object, scheme, overrides, !provider.markers.empty());
   Symbols& symbols = convention.bits == 64 ? backend.wide : backend.narrow;
   symbols.convention = convention;
-  look_up(symbols, object, scheme, provider.name);
+  look_up(symbols, object, scheme, quirks);
   return convention.bits;
 }
 
 loader::Probed probe(const SharedObject& object, const loader::Contents&,
-                     const loader::Provider& provider, const loader::Catalog&) {
+                     const loader::Provider& provider, const loader::Catalog& catalog) {
   auto overrides = read_overrides();
   if (!overrides) return overrides.rejection();
   auto schemes =
       find_schemes(*overrides, [&](auto& name) { return object.symbol(name.c_str()) != nullptr; });
   if (!schemes) return schemes.rejection();
 
-  for (const char* internal : {"blas_memory_alloc", "bli_info_get_version_str"}) {
-    void* own = object.symbol(internal);
-    if (own == nullptr || own == object.bound_symbol(internal)) continue;
-    return loader::Rejection{loader::Result::wrong_abi,
-                             concat("the program links another build of ", provider.name,
-                                    ", whose insides would replace this one's"),
-                             "use that one: leave LATEBIND_BLAS unset"};
-  }
+  if (auto objection = check_insides(object, catalog)) return *objection;
 
+  const Quirks& quirks = quirks_of(provider.name);
   Backend backend;
-  backend.has_wide_offsets =
-      provider.name == "openblas" || provider.name == "mkl" || provider.name == "blis";
+  backend.has_wide_offsets = quirks.has_wide_offsets;
   const Scheme& scheme = schemes->front();
   const int bits = add_symbols(backend, object, scheme, *overrides, provider);
-  // Under MKL's GNU layer the _64 names exist, but a call of one ends the process.
-  const bool is_gnu_mkl =
-      provider.name == "mkl" && !backend.narrow.convention.returns_complex_by_argument;
-  const bool has_both_widths = bits == 32 && schemes->size() > 1 && !is_gnu_mkl;
+  const bool are_wide_names_sound =
+      !quirks.widths_need_intel_returns || backend.narrow.convention.returns_complex_by_argument;
+  const bool has_both_widths = bits == 32 && schemes->size() > 1 && are_wide_names_sound;
   if (has_both_widths) {
     overrides->bits = 64;
     add_symbols(backend, object, schemes->back(), *overrides, provider);
   }
 
-  auto binding = bind(backend, provider.name);
+  auto binding = bind(backend, quirks);
   if (!binding) return binding.rejection();
   Table& table = (*binding)->table;
   if (void* own = bits == 32 ? object.symbol(scheme.fortran("xerbla").c_str()) : nullptr) {
     table.xerbla_ = reinterpret_cast<decltype(table.xerbla_)>(own);
   }
   (*binding)->details.push_back({"integer_width", has_both_widths ? "32 and 64" : concat(bits)});
-  describe_vendor(**binding, object, scheme, provider.name);
+  describe_vendor(**binding, object, scheme, quirks);
+  warn_of_openmp(object, **binding);
   return {std::move(*binding)};
 }
 
 loader::Probed make_builtin() {
   Backend backend;
-  auto binding = bind(backend, "builtin");
+  auto binding = bind(backend, {});
   if (!binding) return binding.rejection();
   (*binding)->version = config::version;
   (*binding)->details = {

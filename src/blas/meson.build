@@ -1,4 +1,16 @@
-# The parts of BLAS support that need flags of their own.
+core_sources += files('api.cpp')
+api_sources += files('c_api.cpp')
+if get_option('blas') or get_option('lapack')
+  core_sources += files('hazards.cpp', 'naming.cpp', 'probes.cpp')
+endif
+if not get_option('blas')
+  subdir_done()
+endif
+
+core_sources += files(
+  'adapt.cpp', 'builtin/builtin.cpp', 'builtin/choice.cpp', 'column_major.cpp', 'compositions.cpp',
+  'examiner.cpp', 'provider_calls.cpp', 'routing.cpp', 'validation.cpp', 'vendors.cpp',
+)
 
 parts += static_library(
   'adapters', 'adapters.cpp',

@@ -14,53 +14,60 @@ template <class Result>
 using FortranDot = Result(const void*, const void*, const void*, const void*, const void*);
 
 int probe_bits(const loader::SharedObject& object, const Scheme& scheme, bool is_well_known) {
-  const double x = 2;
-  const double y = 3;
   // Fortran if possible: CBLAS may call it by name, and so reach another library.
   if (!scheme.has_fortran) {
+    const double x = 2;
+    const double y = 3;
     using Dot = double(int64_t, const double*, int64_t, const double*, int64_t);
     const auto dot = object.function<Dot>(scheme.c("cblas_ddot").c_str());
     return dot(ambiguous_length, &x, 1, &y, 1) == 6 ? 32 : 64;
   }
-  using Version = void(int64_t*, int64_t*, int64_t*);
-  if (auto* version =
-          is_well_known ? nullptr : object.function<Version>(scheme.fortran("ilaver").c_str())) {
-    int64_t major = -1;
-    int64_t minor = -1;
-    int64_t patch = -1;
-    version(&major, &minor, &patch);
-    return major < 0 ? 32 : 64;
-  }
-  const auto dot = object.function<FortranDot<double>>(scheme.fortran("ddot").c_str());
-  return dot(&ambiguous_length, &x, &one, &y, &one) == 6 ? 32 : 64;
+  void* ilaver = is_well_known ? nullptr : object.symbol(scheme.fortran("ilaver").c_str());
+  return ilaver != nullptr ? bits_of_ilaver(ilaver)
+                           : bits_of_ddot(object.symbol(scheme.fortran("ddot").c_str()));
 }
 
-bool returns_float_as_double(const loader::SharedObject& object, const Scheme& scheme) {
+}  // namespace
+
+int bits_of_ilaver(void* ilaver) {
+  int64_t major = -1;
+  int64_t minor = -1;
+  int64_t patch = -1;
+  reinterpret_cast<void (*)(int64_t*, int64_t*, int64_t*)>(ilaver)(&major, &minor, &patch);
+  return major < 0 ? 32 : 64;
+}
+
+int bits_of_ddot(void* ddot) {
+  const double x = 2;
+  const double y = 3;
+  return reinterpret_cast<FortranDot<double>*>(ddot)(&ambiguous_length, &x, &one, &y, &one) == 6
+             ? 32
+             : 64;
+}
+
+bool returns_float_as_double(void* sdot) {
   const float x = 2;
   const float y = 3;
-  const auto dot = object.function<FortranDot<float>>(scheme.fortran("sdot").c_str());
-  return dot(&one, &x, &one, &y, &one) != 6;
+  return reinterpret_cast<FortranDot<float>*>(sdot)(&one, &x, &one, &y, &one) != 6;
 }
 
 // The first pointer is either the length 0 or the place for the result.
-bool returns_complex_by_argument(const loader::SharedObject& object, const Scheme& scheme) {
+bool returns_complex_by_argument(void* zdotc) {
   constexpr int64_t canary = 0x5afe;
   alignas(16) std::array<int64_t, 2> first{0, canary};
   alignas(16) const std::array<int64_t, 2> zeros{};
   using Dot = void(void*, const void*, const void*, const void*, const void*, const void*);
-  object.function<Dot>(scheme.fortran("zdotc").c_str())(&first, &zeros, &zeros, &zeros, &zeros,
-                                                        &zeros);
+  reinterpret_cast<Dot*>(zdotc)(&first, &zeros, &zeros, &zeros, &zeros, &zeros);
   return first[1] != canary;
 }
-
-}  // namespace
 
 Convention probe_convention(const loader::SharedObject& object, const Scheme& scheme,
                             const Overrides& overrides, bool is_well_known) {
   Convention convention = overrides.returns.value_or(Convention{});
   if (scheme.has_fortran && !overrides.returns) {
-    convention.returns_float_as_double = returns_float_as_double(object, scheme);
-    convention.returns_complex_by_argument = returns_complex_by_argument(object, scheme);
+    const auto find = [&](auto name) { return object.symbol(scheme.fortran(name).c_str()); };
+    convention.returns_float_as_double = returns_float_as_double(find("sdot"));
+    convention.returns_complex_by_argument = returns_complex_by_argument(find("zdotc"));
   }
   convention.bits = overrides.bits ? *overrides.bits : probe_bits(object, scheme, is_well_known);
   return convention;

@@ -95,16 +95,18 @@ std::string find_flaw(const Call& call, Parameter parameter) {
 // As reference CBLAS does: by the Fortran routine's name, and the position in the column-major
 // call.
 void tell_xerbla(const Routine& routine, Index position) {
-  std::string name = routine.name;
-  for (char& letter : name) {
-    if (letter >= 'a' && letter <= 'z') letter -= 'a' - 'A';
-  }
-  name.resize(std::max<size_t>(name.size(), 6), ' ');
+  const std::string name = name_for_xerbla(routine);
   const int wide_enough_for_any_xerbla[] = {static_cast<int>(position), 0};
   xerbla_(name.c_str(), wide_enough_for_any_xerbla, name.size());
 }
 
 }  // namespace
+
+std::string name_for_xerbla(const Routine& routine) {
+  std::string name = uppercase(routine.name);
+  name.resize(std::max<size_t>(name.size(), 6), ' ');
+  return name;
+}
 
 bool validate(const Call& call) {
   const auto parameters = call.routine->parameters();

@@ -1,14 +1,38 @@
 #include "blas/vendors.hpp"
 
+#include <algorithm>
 #include <array>
 
-#include "loader/paths.hpp"
+#include "loader/process.hpp"
 #include "loader/text.hpp"
 
 namespace latebind::detail::blas {
 namespace {
 
 using loader::SharedObject;
+
+// In OpenBLAS 0.3.33, a batch of small matrices jumps to a wild address.
+constexpr Operation openblas_faults[] = {Operation::gemm_batch, Operation::gemm_batch_strided};
+// In GSL 2.7, their results are wrong for some leading dimensions.
+constexpr Operation gsl_faults[] = {Operation::syr2k, Operation::her2k};
+
+constexpr Quirks all_quirks[] = {
+    {.provider = "mkl",
+     .has_wide_offsets = true,
+     .has_direct_cblas = true,
+     .widths_need_intel_returns = true},
+    {.provider = "openblas",
+     .has_wide_offsets = true,
+     .has_direct_cblas = true,
+     .faulty = openblas_faults},
+    // Debian's BLIS cannot be asked when it stands in as libblas.so.3.
+    {.provider = "blis",
+     .has_wide_offsets = true,
+     .has_narrow_index = true,
+     .untold_threading = "unknown"},
+    {.provider = "atlas", .has_narrow_index = true, .axpby_prefix = "catlas_"},
+    {.provider = "gsl", .faulty = gsl_faults},
+};
 
 void use_threads(Binding& binding, const SharedObject& object, const std::string& get,
                  const std::string& set) {
@@ -18,10 +42,6 @@ void use_threads(Binding& binding, const SharedObject& object, const std::string
   if (get_count == nullptr || set_count == nullptr) return;
   // BLIS answers -1 until a count is set.
   binding.threads = {[get_count] { return std::max(get_count(), 1); }, set_count};
-}
-
-std::string mkl_threading_layer() {
-  return lowercase(trim(loader::environment("MKL_THREADING_LAYER")));
 }
 
 // Each returns the kind of threading, or nothing if the library is another vendor's.
@@ -34,15 +54,8 @@ std::string describe_mkl(Binding& binding, const SharedObject& object, const Sch
   binding.version = version_after(text.data(), "Version");
   use_threads(binding, object, "MKL_Get_Max_Threads", "MKL_Set_Num_Threads");
 
-  const std::string layer = mkl_threading_layer();
-  if (layer == "sequential") return "none";
-  if (layer == "tbb") return "tbb";
-  if (layer != "gnu" && loader::Host().find_loaded("libgomp.so.1") != nullptr) {
-    binding.warnings.emplace_back(
-        "GNU OpenMP is in this process, and MKL's own OpenMP beside it can give wrong results or "
-        "hang: set MKL_THREADING_LAYER=GNU");
-  }
-  return "openmp";
+  const std::string layer = loader::setting("MKL_THREADING_LAYER");
+  return layer == "sequential" ? "none" : layer == "tbb" ? layer : "openmp";
 }
 
 std::string describe_openblas(Binding& binding, const SharedObject& object, const Scheme& scheme) {
@@ -83,33 +96,19 @@ std::string describe_flexiblas(Binding& binding, const SharedObject& object, con
 
 }  // namespace
 
+const Quirks& quirks_of(std::string_view provider) {
+  static constexpr Quirks none;
+  const auto found = std::ranges::find(all_quirks, provider, &Quirks::provider);
+  return found != std::end(all_quirks) ? *found : none;
+}
+
 void describe_vendor(Binding& binding, const SharedObject& object, const Scheme& scheme,
-                     std::string_view provider) {
+                     const Quirks& quirks) {
   std::string threading;
   for (const auto describe : {describe_openblas, describe_mkl, describe_blis, describe_flexiblas}) {
     if (threading.empty()) threading = describe(binding, object, scheme);
   }
-  // Debian's BLIS cannot be asked when it stands in as libblas.so.3.
-  if (threading.empty()) threading = provider == "blis" ? "unknown" : "none";
-  binding.details.push_back({"threading", threading});
-}
-
-loader::Objection check_mkl_is_whole(const loader::Contents& contents) {
-  constexpr std::string_view stem = "libmkl_rt";
-  if (!contents.soname().starts_with(stem)) return std::nullopt;
-  const std::string layer = mkl_threading_layer();
-  const std::string threading = layer == "sequential"              ? layer
-                                : layer == "gnu" || layer == "tbb" ? layer + "_thread"
-                                                                   : "intel_thread";
-  const std::string file = loader::real_path(std::string(contents.path()));
-  for (const std::string& part : {std::string("core"), std::string("intel_lp64"), threading}) {
-    const std::string name = concat("libmkl_", part, contents.soname().substr(stem.size()));
-    if (auto flaw =
-            loader::Contents::check_dependency(loader::join_path(loader::parent_of(file), name))) {
-      return flaw;
-    }
-  }
-  return std::nullopt;
+  binding.details.push_back({"threading", threading.empty() ? quirks.untold_threading : threading});
 }
 
 }  // namespace latebind::detail::blas

@@ -1,17 +1,32 @@
-// What each vendor offers beside BLAS: its version, and control of its threads.
+// Where each vendor departs from the reference: its quirks, its version, and its threads.
 #pragma once
 
 #include "blas/api.hpp"
 #include "blas/naming.hpp"
-#include "loader/contents.hpp"
+#include "loader/shared_object.hpp"
 
 namespace latebind::detail::blas {
 
+struct Quirks {
+  std::string_view provider{};
+  // Its 32-bit functions reach more than 2^31 elements into an array.
+  bool has_wide_offsets = false;
+  // Its CBLAS does not call Fortran by name, which would reach any BLAS that is global.
+  bool has_direct_cblas = false;
+  // Its CBLAS returns an int where the standard says size_t.
+  bool has_narrow_index = false;
+  // Under gfortran's convention its _64 names exist, but a call of one ends the process.
+  bool widths_need_intel_returns = false;
+  const char* axpby_prefix = "cblas_";
+  // Routines that are better taken as missing.
+  std::span<const Operation> faulty{};
+  const char* untold_threading = "none";
+};
+
+const Quirks& quirks_of(std::string_view provider);
+
 // Sets the version, the threads, and the detail "threading".
 void describe_vendor(Binding& binding, const loader::SharedObject& object, const Scheme& scheme,
-                     std::string_view provider);
-
-// libmkl_rt loads the rest of MKL at its first call, and ends the process if it cannot.
-loader::Objection check_mkl_is_whole(const loader::Contents& contents);
+                     const Quirks& quirks);
 
 }  // namespace latebind::detail::blas

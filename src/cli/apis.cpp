@@ -14,7 +14,9 @@ std::vector<KnownApi> apis_named(const std::vector<std::string>& names) {
   std::vector<KnownApi> apis;
   for (const auto& [handle, check] : {std::pair{latebind_nccl(), &check_nccl},
                                       {latebind_blas(), &check_blas},
-                                      {latebind_mpi(), &check_mpi}}) {
+                                      {latebind_mpi(), &check_mpi},
+                                      {latebind_cublas(), &check_cublas},
+                                      {latebind_lapack(), &check_lapack}}) {
     auto* api = static_cast<dispatch::Api*>(handle);
     if (names.empty() || std::ranges::count(names, api->catalog().name) > 0) {
       apis.push_back({api, check});

@@ -3,10 +3,12 @@
 #include <array>
 #include <vector>
 
-#include "cuda/driver.hpp"
+#include "cuda/allocation.hpp"
 #include "latebind/blas_table.h"
 #include "latebind/compat/blas/cblas.h"
 #include "latebind/compat/nccl/nccl.h"
+#include "latebind/cublas_table.h"
+#include "latebind/lapack_table.h"
 #include "latebind/mpi_table.h"
 #include "latebind/nccl_table.h"
 #include "loader/text.hpp"
@@ -82,6 +84,56 @@ CheckResult check_mpi() {
   mpi.MPI_Finalize();
   return verdict(sum == addend * size,
                  concat("an allreduce on ", size, size == 1 ? " rank" : " ranks"));
+}
+
+CheckResult check_cublas() {
+  const latebind_cublas_table& cublas = cublas_table();
+  const std::array<float, 4> a{1, 2, 3, 4};
+  std::array<float, 4> square{};
+  void* device = nullptr;
+  if (!cuda::allocate(&device, 2 * sizeof(a)) || !cuda::copy(device, &a, sizeof(a))) {
+    return {false, "the CUDA driver offers no usable GPU"};
+  }
+  auto* in = static_cast<float*>(device);
+  float* out = in + a.size();
+  const float one = 1;
+  const float zero = 0;
+  cublasHandle_t handle = nullptr;
+  cublasStatus_t status = cublas.cublasCreate_v2(&handle);
+  if (status == CUBLAS_STATUS_SUCCESS) {
+    status = cublas.cublasSgemm_v2(handle, CUBLAS_OP_N, CUBLAS_OP_N, 2, 2, 2, &one, in, 2, in, 2,
+                                   &zero, out, 2);
+  }
+  if (status != CUBLAS_STATUS_SUCCESS)
+    return {false, concat("it failed with ", cublas.cublasGetStatusName(status))};
+  const bool is_right =
+      cuda::copy(&square, out, sizeof(square)) && square == std::array<float, 4>{7, 10, 15, 22};
+  return verdict(is_right, "a matrix product on one GPU");
+}
+
+// The pivots are powers of two, which keeps it exact.
+CheckResult check_lapack() {
+  const latebind_lapack_table& lapack = lapack_table();
+  const auto solves = [](const auto& solve) {
+    std::array<double, 4> a{2, 4, 3, 2};
+    std::array<double, 2> b{21, 22};
+    std::array<int, 2> pivots{};
+    return solve(a.data(), pivots.data(), b.data()) == 0 && b == std::array<double, 2>{3, 5};
+  };
+  const int n = 2;
+  const int one = 1;
+  const bool in_fortran = solves([&](double* a, int* pivots, double* b) {
+    int info = -1;
+    lapack.dgesv_(&n, &one, a, &n, pivots, b, &n, &info);
+    return info;
+  });
+  if (!in_fortran || latebind_has_function(latebind_lapack(), "LAPACKE_dgesv") == 0) {
+    return verdict(in_fortran, "the solution of a linear system");
+  }
+  const bool in_c = solves([&](double* a, int* pivots, double* b) {
+    return lapack.LAPACKE_dgesv(CblasColMajor, n, one, a, n, pivots, b, n);
+  });
+  return verdict(in_c, "the solution of a linear system, also through LAPACKE,");
 }
 
 }  // namespace latebind::detail::cli

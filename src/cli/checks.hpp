@@ -15,5 +15,7 @@ struct CheckResult {
 CheckResult check_nccl();
 CheckResult check_blas();
 CheckResult check_mpi();
+CheckResult check_cublas();
+CheckResult check_lapack();
 
 }  // namespace latebind::detail::cli

@@ -6,10 +6,8 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/examination.hpp"
-#include "cli/prefix.hpp"
 #include "loader/process.hpp"
 #include "loader/search.hpp"
-#include "loader/stubs.hpp"
 #include "loader/text.hpp"
 
 namespace latebind::detail::cli {
@@ -107,13 +105,13 @@ void print_copy(const Examination& copy) {
 }  // namespace
 
 int run_doctor(const DoctorOptions& options) {
-  loader::set_stub_folder(prefix_of("stubs"));
   warn_of_bad_log_setting();
   Json all = Json::object();
   bool is_all_good = true;
   for (const KnownApi& known : apis_named(options.apis)) {
     const auto check = options.check ? known.check : nullptr;
     loader::Settings settings;
+    settings.avoids_slow_loads = options.apis.empty() && !options.check && !options.all;
     const Examination examination = examine(*known.api, settings, check, options.timeout_seconds);
     is_all_good &= examination.is_good();
     Json& json = all[std::string(known.api->catalog().name)] = to_json(examination);

@@ -42,8 +42,9 @@ constexpr Setting settings[] = {
     {"nccl", Use::place, "NCCL_LIB_DIR", "/lib"},
     {"nccl", Use::value, "NCCL_INCLUDE_DIR", "/include"},
     {"blas", Use::place, "OpenBLAS_HOME", ""},
-    // FindBLAS would otherwise take any MKL or FlexiBLAS before it asks for libblas.
+    // FindBLAS and FindLAPACK would otherwise take any MKL or FlexiBLAS first.
     {"blas", Use::value, "BLA_VENDOR", "Generic"},
+    {"lapack", Use::value, "BLA_VENDOR", "Generic"},
     {"mpi", Use::list, "PATH", "/bin"},
     {"mpi", Use::place, "MPI_HOME", ""},
     {"mpi", Use::place, "MPICC", "/bin/mpicc"},

@@ -11,6 +11,7 @@
 #include "cli/prefix.hpp"
 #include "cli/stub.hpp"
 #include "config.hpp"
+#include "loader/stubs.hpp"
 
 using namespace latebind::detail;
 
@@ -19,12 +20,14 @@ namespace {
 using cli::exit_misuse;
 
 int run(int argc, char** argv) {
+  loader::set_stub_folder(cli::prefix_of("stubs"));
   // Its arguments are another program's, so the parser must not see them.
   if (argc > 1 && argv[1] == std::string_view("mpiexec")) {
     return cli::run_mpiexec({argv + 2, argv + argc});
   }
 
-  CLI::App app("Finds NCCL, BLAS and MPI as a program linked to latebind would.", "latebind");
+  CLI::App app("Finds NCCL, BLAS, MPI, cuBLAS and LAPACK as a program linked to latebind would.",
+               "latebind");
   app.set_version_flag("--version", std::string(config::version));
   app.require_subcommand(0, 1);
   app.footer(
@@ -37,7 +40,9 @@ int run(int argc, char** argv) {
 
   cli::DoctorOptions options;
   auto* doctor = app.add_subcommand("doctor", "Say what would be used, and why not the others");
-  doctor->add_option("api", options.apis, "The APIs to ask about; all by default")
+  doctor
+      ->add_option("api", options.apis,
+                   "The APIs to ask about; by default all, without loading cuBLAS")
       ->transform(CLI::IsMember(cli::api_names(), CLI::ignore_case));
   doctor->add_flag("--json", options.json, "Print JSON");
   doctor->add_flag("-v,--verbose", options.verbose, "List every place that was searched");

@@ -7,10 +7,8 @@
 #include "cli/child.hpp"
 #include "cli/doctor.hpp"
 #include "cli/examination.hpp"
-#include "cli/prefix.hpp"
 #include "config.hpp"
 #include "loader/paths.hpp"
-#include "loader/stubs.hpp"
 #include "loader/text.hpp"
 
 namespace latebind::detail::cli {
@@ -24,10 +22,6 @@ int fail(int status, const auto&... parts) {
   return status;
 }
 
-bool is_among(std::string_view word, std::string_view list) {
-  return std::ranges::count(words(list), word) > 0;
-}
-
 // The library is in <prefix>/lib or lib64, or one folder further down.
 std::string bin_folder_of(const std::string& library) {
   const std::string file = loader::real_path(library);
@@ -39,12 +33,14 @@ std::string bin_folder_of(const std::string& library) {
   return loader::join_path(parent_of(folder), "bin");
 }
 
+// Its launcher's names, and the other family's programs that those may lead to.
+constexpr std::pair open_mpi_programs{"mpiexec.openmpi mpiexec mpirun", "mpiexec.hydra"};
+constexpr std::pair hydra_programs{"mpiexec.mpich mpiexec mpiexec.hydra mpirun",
+                                   "orterun prterun prte"};
+
 // Where several MPIs share a prefix, the plain names are links to any one of them, or to us.
 std::string find_mpiexec(const std::string& folder, std::string_view provider) {
-  const bool is_open_mpi = provider == "openmpi";
-  const char* names =
-      is_open_mpi ? "mpiexec.openmpi mpiexec mpirun" : "mpiexec.mpich mpiexec mpiexec.hydra mpirun";
-  const char* foreign = is_open_mpi ? "mpiexec.hydra" : "orterun prterun prte";
+  const auto [names, foreign] = provider == "openmpi" ? open_mpi_programs : hydra_programs;
   for (const auto name : words(names)) {
     std::string path = loader::join_path(folder, name);
     const std::string target = loader::real_path(path);
@@ -86,12 +82,11 @@ int run_one_rank(std::span<char*> arguments, const loader::Report& report) {
 }  // namespace
 
 int run_mpiexec(std::span<char*> arguments) {
-  loader::set_stub_folder(prefix_of("stubs"));
   // In a child, so that the launcher inherits nothing that loading the library did.
   const loader::Report report =
       examine(*apis_named({"mpi"}).front().api, {}, {}, DoctorOptions{}.timeout_seconds).report;
   if (!report.usable) return fail(exit_failure, full_text(report));
-  if (report.status == loader::Status::fallback) return run_one_rank(arguments, report);
+  if (is_among(report.provider, "builtin stub")) return run_one_rank(arguments, report);
 
   const std::string folder = bin_folder_of(report.path);
   const std::string mpiexec = find_mpiexec(folder, report.provider);

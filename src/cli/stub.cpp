@@ -46,7 +46,6 @@ int run_with_stubs(std::vector<std::string> names, std::span<char*> command) {
   if (folder.find_first_of(":;") != std::string::npos) {
     return refuse(exit_failure, concat("LD_LIBRARY_PATH cannot name ", folder));
   }
-  loader::set_stub_folder(folder);
   for (const std::string& name : names) {
     auto stub = loader::open_stub(name);
     if (!stub) return refuse(exit_failure, stub.rejection().reason);

@@ -18,7 +18,7 @@ constexpr dispatch::FunctionName function_names[] = {
 constexpr int error_stub_library = 34;
 constexpr int error_not_found = 500;
 
-struct Failure {
+struct Unserved {
   template <size_t, class Code, class... Arguments>
   static Code call(Arguments...) {
     return error_not_found;
@@ -28,7 +28,7 @@ struct Failure {
 using Driver = dispatch::TableBinding<Table>;
 
 std::unique_ptr<Driver> make_binding() {
-  return std::make_unique<Driver>(function_names, dispatch::table_of<Table, Failure>());
+  return std::make_unique<Driver>(function_names, dispatch::table_of<Table, Unserved>());
 }
 
 constexpr const char* how_to_install =
@@ -73,16 +73,6 @@ const Driver& driver() {
   return static_cast<const Driver&>(*binding);
 }
 
-// The runtime does the same for a thread that has not chosen a device.
-bool ensure_context(const Table& cuda) {
-  void* context = nullptr;
-  if (cuda.cuInit(0) != success || cuda.cuCtxGetCurrent(&context) != success) return false;
-  int device = 0;
-  return context != nullptr || (cuda.cuDeviceGet(&device, 0) == success &&
-                                cuda.cuDevicePrimaryCtxRetain(&context, device) == success &&
-                                cuda.cuCtxSetCurrent(context) == success);
-}
-
 }  // namespace
 
 const Table& driver_table() { return driver().table; }
@@ -90,11 +80,13 @@ const Table& driver_table() { return driver().table; }
 loader::Objection check_driver_is_present() {
   const loader::Report& report = driver().report();
   const loader::Attempt& first = report.attempts.front();
-  // NCCL asks for the driver by soname, and so gets a stub that the process has already loaded.
-  const bool is_stub_loaded = first.result == Result::link_stub && first.source == "already loaded";
+  // Libraries ask for the driver by soname, and so get a stub that the process has already loaded.
+  const bool is_stub_loaded =
+      first.result == Result::link_stub && first.source == loader::already_loaded;
   if (report.usable && !is_stub_loaded) return std::nullopt;
-  const std::string cause =
-      first.path == "auto" ? "libcuda.so.1 was not found" : concat(first.path, ": ", first.reason);
+  const std::string cause = first.path == catalog.default_selection
+                                ? "libcuda.so.1 was not found"
+                                : concat(first.path, ": ", first.reason);
   return Rejection{Result::no_driver, concat("there is no CUDA driver (", cause, ")"),
                    how_to_install};
 }
@@ -108,23 +100,6 @@ loader::Objection check_driver_supports(std::string_view toolkit_version) {
                    concat("it is built for CUDA ", toolkit_version, ", and the driver ",
                           report.path, " supports only CUDA ", report.version),
                    concat("update the driver, or install a build for CUDA ", report.version)};
-}
-
-bool allocate(void** memory, size_t bytes) {
-  if (memory == nullptr) return false;
-  *memory = nullptr;
-  const Table& cuda = driver().table;
-  return bytes == 0 || (ensure_context(cuda) && cuda.cuMemAlloc_v2(memory, bytes) == success);
-}
-
-bool release(void* memory) {
-  const Table& cuda = driver().table;
-  return memory == nullptr || (ensure_context(cuda) && cuda.cuMemFree_v2(memory) == success);
-}
-
-bool copy(void* to, const void* from, size_t bytes) {
-  const Table& cuda = driver().table;
-  return ensure_context(cuda) && cuda.cuMemcpy(to, from, bytes) == success;
 }
 
 }  // namespace latebind::detail::cuda

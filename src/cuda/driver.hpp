@@ -1,8 +1,6 @@
 // The CUDA driver, bound late like everything else.
 #pragma once
 
-#include <cstddef>
-
 #include "loader/report.hpp"
 
 namespace latebind::detail::cuda {
@@ -12,10 +10,5 @@ loader::Objection check_driver_is_present();
 
 // Why the driver, if there is one, cannot run code built with CUDA `toolkit_version`.
 loader::Objection check_driver_supports(std::string_view toolkit_version);
-
-// As cudaMalloc, cudaFree and cudaMemcpy. False on failure.
-bool allocate(void** memory, size_t bytes);
-bool release(void* memory);
-bool copy(void* to, const void* from, size_t bytes);
 
 }  // namespace latebind::detail::cuda

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "dispatch/errors.hpp"
+#include "dispatch/failure.hpp"
 #include "loader/search.hpp"
 #include "loader/text.hpp"
 #include "loader/undisturbed.hpp"
@@ -9,7 +11,6 @@
 namespace latebind::detail::dispatch {
 namespace {
 
-constexpr const char* no_memory = "latebind ran out of memory or file descriptors";
 constexpr latebind_report no_memory_report = {
     LATEBIND_UNAVAILABLE, 0, "", "", "", "", no_memory, no_memory, 0, nullptr, 0, nullptr};
 
@@ -45,7 +46,8 @@ bool Api::is_up_to_date(const Binding* binding) const {
 }
 
 std::unique_ptr<Binding> Api::search(const loader::Settings& settings) const {
-  auto [report, accepted] = loader::search(catalog(), settings);
+  auto [report, object, accepted] = loader::search(catalog(), settings);
+  object.keep_forever();
   auto binding = accepted ? std::unique_ptr<Binding>(static_cast<Binding*>(accepted.release()))
                           : definition_.make_unserved(catalog());
   binding->view_.assign(std::move(report));
@@ -86,6 +88,11 @@ const Binding* Api::use() noexcept {
     log(Level::warn, binding->c_report().text);
   }
   return binding;
+}
+
+Entry Api::entry_for_call(size_t index) noexcept {
+  const Binding* binding = use();
+  return binding != nullptr ? binding->entries()[index] : nullptr;
 }
 
 // Another thread may switch meanwhile, so whoever writes last looks again.
@@ -136,6 +143,17 @@ const latebind_report& Api::report() noexcept {
 
 const char* Api::refuse(size_t index, Level level, std::string_view first_version,
                         std::string_view preface) noexcept {
+  const char* text = word_refusal(index, level, first_version, preface);
+  lasting_error(LATEBIND_ERROR_UNAVAILABLE, text);
+  return text;
+}
+
+void Api::fail(size_t index, std::string_view preface) noexcept {
+  dispatch::fail({catalog().name.data(), names()[index], refuse(index, Level::debug, {}, preface)});
+}
+
+const char* Api::word_refusal(size_t index, Level level, std::string_view first_version,
+                              std::string_view preface) noexcept {
   const Binding* binding = bind();
   if (binding == nullptr) return no_memory;
   const std::string* known = binding->refusals_[index].load();

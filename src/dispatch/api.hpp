@@ -36,6 +36,9 @@ class Api : public latebind_api {
   // Binds for calls: gives the report's warning, once, and points the slots at the provider.
   const Binding* use() noexcept;
 
+  // Null if use() is.
+  Entry entry_for_call(size_t index) noexcept;
+
   // For adapters, which are reached only through a published binding.
   [[nodiscard]] const Binding& current() const { return *binding_.load_quietly(); }
 
@@ -47,9 +50,13 @@ class Api : public latebind_api {
     return static_cast<const Table*>(binding != nullptr ? binding->entries() : definition_.slots);
   }
 
-  // Why a call cannot be served; logged the first time. `first_version` is that of the function.
+  // Why a call cannot be served. It is logged the first time, and becomes the thread's last error.
+  // `first_version` is that of the function.
   const char* refuse(size_t index, Level level, std::string_view first_version = {},
                      std::string_view preface = {}) noexcept;
+
+  // Refuses a call that has no error code to return. Returns only if the failure handler does.
+  void fail(size_t index, std::string_view preface = {}) noexcept;
 
   // A usable binding for exactly this selection, beside the current one. The rejection's reason is
   // the report.
@@ -71,6 +78,8 @@ class Api : public latebind_api {
   [[nodiscard]] bool is_up_to_date(const Binding* binding) const;
   [[nodiscard]] std::unique_ptr<Binding> search(const loader::Settings& settings) const;
   void fill_slots() const;
+  const char* word_refusal(size_t index, Level level, std::string_view first_version,
+                           std::string_view preface) noexcept;
 
   Definition definition_;
   Handover<Binding> binding_;
@@ -81,13 +90,14 @@ class Api : public latebind_api {
 };
 
 // The behaviour of every slot until the API is bound to a provider.
-template <Api& api, class Failure>
+template <Api& api, class Unserved>
 struct FirstCall {
   template <size_t index, class Result, class... Arguments>
   static Result call(Arguments... arguments) {
-    const Binding* binding = api.use();
-    if (binding == nullptr) return Failure::template call<index, Result>(arguments...);
-    return reinterpret_cast<Result (*)(Arguments...)>(binding->entries()[index])(arguments...);
+    using Function = Result (*)(Arguments...);
+    const auto bound = reinterpret_cast<Function>(api.entry_for_call(index));
+    const Function unserved = Unserved::template call<index, Result>;
+    return (bound != nullptr ? bound : unserved)(arguments...);
   }
 };
 

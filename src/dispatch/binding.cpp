@@ -1,6 +1,7 @@
 #include "dispatch/binding.hpp"
 
 #include "loader/stubs.hpp"
+#include "loader/text.hpp"
 
 namespace latebind::detail::dispatch {
 
@@ -15,11 +16,12 @@ bool Binding::serves(std::string_view function) const {
   return index < names_.size() && is_served_[index];
 }
 
-void Binding::serve_natively(const loader::SharedObject& object) {
+void Binding::serve_natively(const loader::SharedObject& object, std::string_view prefix) {
   const latebind_stub* stub = loader::control_of(object);
   for (size_t index = 0; index < names_.size(); ++index) {
-    if (stub != nullptr && stub->offers(names_[index]) == 0) continue;
-    if (const auto function = object.function<void()>(names_[index])) serve(index, function);
+    if (serves(index) || (stub != nullptr && stub->offers(names_[index]) == 0)) continue;
+    const std::string name = concat(prefix, names_[index]);
+    if (const auto function = object.function<void()>(name.c_str())) serve(index, function);
   }
 }
 

@@ -21,8 +21,8 @@ class Binding : public loader::Accepted {
   [[nodiscard]] const loader::Report& report() const { return view_.report(); }
   [[nodiscard]] const latebind_report& c_report() const { return view_.c_report(); }
 
-  // Points each member at the provider's function of the same name, where there is one.
-  void serve_natively(const loader::SharedObject& object);
+  // Points each member that is still unserved at the provider's function of that name, if any.
+  void serve_natively(const loader::SharedObject& object, std::string_view prefix = {});
   void serve(size_t index, Entry function);
 
  protected:

@@ -8,6 +8,8 @@
 
 namespace latebind::detail::dispatch {
 
+inline constexpr const char* no_memory = "latebind ran out of memory or file descriptors";
+
 // Keeps as much of the text as fits.
 latebind_error error(latebind_error code, std::string_view text) noexcept;
 
@@ -21,8 +23,7 @@ latebind_error guarded(const auto& action) noexcept {
   try {
     return action();
   } catch (const std::exception&) {
-    return lasting_error(LATEBIND_ERROR_NO_MEMORY,
-                         "latebind ran out of memory or file descriptors");
+    return lasting_error(LATEBIND_ERROR_NO_MEMORY, no_memory);
   }
 }
 

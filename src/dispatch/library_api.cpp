@@ -38,7 +38,7 @@ void latebind_refuse(latebind_api* handle, const char* function, int returns_err
   const size_t index = api != nullptr ? find_function(api->names(), name) : 0;
   const Level level = returns_error != 0 ? Level::warn : Level::debug;
   if (api != nullptr && index < api->names().size()) {
-    lasting_error(LATEBIND_ERROR_UNAVAILABLE, api->refuse(index, level));
+    api->refuse(index, level);
   } else {
     // With no API, the last error is already that of latebind_define.
     if (api != nullptr) lasting_error(LATEBIND_ERROR_BAD_ARGUMENT, "that function is not listed");

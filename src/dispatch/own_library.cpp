@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "loader/contents.hpp"
-#include "loader/paths.hpp"
 #include "loader/text.hpp"
 
 namespace latebind::detail::dispatch {
@@ -83,8 +82,7 @@ loader::Probed OwnLibrary::probe(const loader::SharedObject& object,
                                  const Catalog& catalog) {
   auto binding = make_unserved(catalog);
   binding->serve_natively(object);
-  const std::string file = loader::real_path(std::string(contents.path()));
-  binding->version = version_after(loader::file_name(file), ".so.");
+  binding->version = contents.version_in_name();
   return {std::move(binding)};
 }
 

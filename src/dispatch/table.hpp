@@ -16,7 +16,7 @@ using Entry = void (*)();
 
 // Holds its text, so that a list of thousands needs no relocation when the program starts.
 struct FunctionName {
-  char text[48];
+  char text[56];
 };
 
 // Those of one of our APIs, or of a library that the application describes.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from description import Function, Parameter, read_functions
+from description import Function, Parameter, fortran_form, in_each_precision, read_functions
 from interface import Interface
 
 OPTIONS = ("layout", "transpose", "uplo", "diag", "side")
@@ -39,30 +39,26 @@ class Routine:
 
 
 def expand(described: Function) -> Iterator[Routine]:
-    """`s` is float and `z` complex double; so are mixed prefixes such as `dz` and `dc`."""
-    before, prefixes, operation = re.split("[{}]", described.name)
-    for prefix in prefixes.split(","):
-        real = "double" if prefix.startswith(("d", "z")) else "float"
-        is_complex = any(letter in "cz" for letter in prefix)
-        yield Routine(described, before + prefix + operation, operation, real, is_complex)
+    operation = described.name.partition("}")[2]
+    for precision, function in in_each_precision(described):
+        yield Routine(described, function.name, operation, precision.real, precision.is_complex)
 
 
 def fortran(routine: Routine, bits: int) -> Function:
-    """Everything goes by reference, and options are characters with a hidden length."""
-    parameters, lengths = [], []
-    for each in routine.described.parameters:
-        if each.type == "layout":
-            continue
-        if each.type in OPTIONS:
-            parameters.append(Parameter("const char*", each.name))
-            lengths.append(Parameter("size_t", f"{each.name}_length"))
-        else:
-            pointer = each.type if each.type.endswith("*") else f"const {each.type}*"
-            parameters.append(Parameter(routine.spell(pointer, bits), each.name))
-    result = routine.spell(routine.described.result.replace("index", "int"), bits)
+    """There is no layout, and the other options are characters."""
+
+    def spell(described: str) -> str:
+        return "char" if described in OPTIONS else routine.spell(described, bits)
+
+    parameters = tuple(
+        Parameter(spell(each.type), each.name)
+        for each in routine.described.parameters
+        if each.type != "layout"
+    )
+    result = spell(routine.described.result.replace("index", "int"))
     if routine.returns_complex:
         result = f"latebind_complex_{routine.real}"
-    return Function(result, routine.name + ("_" if bits == 32 else "_64_"), (*parameters, *lengths))
+    return fortran_form(Function(result, routine.name + ("" if bits == 32 else "_64"), parameters))
 
 
 def cblas(routine: Routine, bits: int, *, enumerations: bool = False) -> Function:

@@ -38,7 +38,7 @@ def timings(function: Function) -> Iterator[Function]:
 
 
 def all_forms(listed: list[Function]) -> Iterator[Function]:
-    """A `_c` form directly follows its plain one, which mpi/completion.cpp relies on."""
+    """A `_c` form directly follows its plain one, which mpi/derived.cpp relies on."""
     for function in (form for each in listed for form in timings(each)):
         yield function
         if has_widths(function):

@@ -21,12 +21,17 @@ struct Provider {
   std::string_view sonames;
   // Symbols that only this provider exports. One with none is known by its soname.
   std::string_view markers{};
+  // In place of markers, which another provider may get from its dependencies: how its soname
+  // starts, or that of a library which it links itself.
+  std::string_view family{};
   // Variables that name its prefix or folder.
   std::string_view variables{};
   // Folders under site-packages.
   std::string_view wheels{};
   // Folders under the system's library folders.
   std::string_view system_subfolders{};
+  // Library folders under its prefix, beyond the usual ones.
+  std::string_view prefix_subfolders{};
   // Tried last. Each is $VARIABLE or a glob pattern.
   std::string_view usual_prefixes{};
 };
@@ -41,10 +46,12 @@ class Accepted {
   // Why it cannot work here although it is sound. It is kept if no later item can serve.
   Objection unusable;
   std::vector<Detail> details;
-  std::vector<std::string> warnings;
+  std::vector<std::string> notes, warnings;
 };
 
 using Probed = Checked<std::unique_ptr<Accepted>>;
+
+inline constexpr std::string_view already_loaded = "already loaded";
 
 struct Candidate {
   std::string path;
@@ -63,8 +70,9 @@ struct Settings {
   std::string minimum_version;
   std::vector<std::string> required_functions;
 
-  // For `latebind doctor`: to try one candidate in place of the selection, and to know which one
-  // it was that crashed.
+  // For `latebind doctor`: to be quick, to try one candidate in place of the selection, and to know
+  // which one it was that crashed.
+  bool avoids_slow_loads = false;
   std::optional<Candidate> only_candidate;
   void (*before_trial)(const Candidate&) = nullptr;
 };
@@ -79,6 +87,10 @@ struct Examiner {
   Probed (*builtin)() = nullptr;
   // Install prefixes that outrank every other place.
   std::vector<Place> (*first_prefixes)() = nullptr;
+  // A loaded file that outranks even those.
+  std::optional<Place> (*first_file)() = nullptr;
+  // For a library that is slow to load: what `probe` would say, as far as its file tells.
+  Probed (*foresee)(const Contents&) = nullptr;
 };
 
 struct Catalog {
@@ -91,6 +103,8 @@ struct Catalog {
   std::span<const Provider> providers;
   // A file that lacks one of these is not this library.
   std::string_view required_symbols;
+  // How the soname starts of a dependency that must be the one in the library's own folder.
+  std::string_view companion{};
   // Null when support was turned off at build time.
   const Examiner* examiner;
 };

@@ -8,6 +8,7 @@
 #include "loader/elf_header.hpp"
 #include "loader/limits.hpp"
 #include "loader/paths.hpp"
+#include "loader/soname.hpp"
 #include "loader/stubs.hpp"
 #include "loader/text.hpp"
 
@@ -60,7 +61,8 @@ Checked<Contents::Part> Contents::read(const std::string& path) {
   return Part{path, std::move(*source), std::move(*image), std::move(rpath_folders)};
 }
 
-Checked<Contents> Contents::inspect(const std::string& path, Host& host) {
+Checked<Contents> Contents::inspect(const std::string& path, Host& host,
+                                    std::string_view companion) {
   auto file = read(path);
   if (!file) return file.rejection();
   Contents contents;
@@ -72,10 +74,22 @@ Checked<Contents> Contents::inspect(const std::string& path, Host& host) {
     for (const std::string& name : std::vector(contents.files_[i].image.link().needed)) {
       if (!seen.insert(name).second) continue;
       if (seen.size() > limits::dependencies) return too_many("dependencies", limits::dependencies);
-      if (auto objection = contents.add_dependency(name, i, host)) return *objection;
+      const bool is_companion = i == 0 && !companion.empty() && name.starts_with(companion);
+      const std::string sought = is_companion ? contents.find_companion(name, host) : name;
+      if (auto objection = contents.add_dependency(sought, i, host)) return *objection;
     }
   }
   return contents;
+}
+
+// Its path, or just its name if the dynamic linker will have the choice.
+std::string Contents::find_companion(const std::string& name, const Host& host) {
+  if (host.find_loaded(name) != nullptr) return name;
+  for (const std::string& file : {real_path(files_[0].path), files_[0].path}) {
+    const std::string beside = join_path(parent_of(file), name);
+    if (faccessat(AT_FDCWD, beside.c_str(), R_OK, AT_EACCESS) == 0) return companion_ = beside;
+  }
+  return name;
 }
 
 Objection Contents::add_dependency(const std::string& name, size_t dependant, Host& host) {
@@ -157,10 +171,13 @@ std::string_view Contents::soname() const {
   return files_.empty() ? std::string_view{} : files_.front().image.link().soname;
 }
 
+std::string Contents::version_in_name() const {
+  return version_after(file_name(real_path(std::string(path()))), ".so.");
+}
+
 bool Contents::leads_to_latebind() const {
   constexpr std::string_view prefix = "latebind_";
-  if (soname().starts_with("liblatebind.so")) return true;
-  const auto is_latebind = [](auto& name) { return name.starts_with("liblatebind.so"); };
+  if (is_latebind(soname())) return true;
   return std::ranges::any_of(files_, [&](const Part& file) {
     if (std::ranges::none_of(file.image.link().needed, is_latebind)) return false;
     return std::ranges::any_of(file.image.imports_starting_with(prefix), [&](auto& import) {

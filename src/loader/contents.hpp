@@ -15,7 +15,8 @@ namespace latebind::detail::loader {
 class Contents {
  public:
   // Rejects what would crash or block dlopen, in the file or in a dependency.
-  static Checked<Contents> inspect(const std::string& path, Host& host);
+  static Checked<Contents> inspect(const std::string& path, Host& host,
+                                   std::string_view companion = {});
 
   // The same check, of a file that a library will load by itself.
   static Objection check_dependency(const std::string& path);
@@ -38,10 +39,14 @@ class Contents {
   // The files that loading it would add to the process, its own first.
   [[nodiscard]] std::vector<std::string> new_files() const;
 
+  // The file to load before this one, so that no other answers for its soname. Often empty.
+  [[nodiscard]] const std::string& companion() const { return companion_; }
+
   // Of the file itself, and empty if that is gone.
   [[nodiscard]] std::string_view path() const;
   [[nodiscard]] std::string_view bytes() const;
   [[nodiscard]] std::string_view soname() const;
+  [[nodiscard]] std::string version_in_name() const;
 
   // Whether the file is latebind, or passes a function of its own on to latebind's.
   [[nodiscard]] bool leads_to_latebind() const;
@@ -56,10 +61,12 @@ class Contents {
   };
 
   static Checked<Part> read(const std::string& path);
+  std::string find_companion(const std::string& name, const Host& host);
   Objection add_dependency(const std::string& name, size_t dependant, Host& host);
 
   std::vector<Part> files_;
   std::vector<SharedObject> loaded_;
+  std::string companion_;
   bool is_complete_ = true;
 };
 

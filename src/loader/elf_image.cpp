@@ -73,16 +73,44 @@ struct SysvHashHeader {
 }  // namespace
 
 // NOLINTBEGIN(performance-no-int-to-ptr): ELF gives addresses as numbers.
-LinkInfo read_loaded_link_info(uintptr_t base, uintptr_t dynamic) {
+namespace {
+
+Dynamic loaded_section(uintptr_t dynamic) {
   const auto* entries = reinterpret_cast<const Elf64_Dyn*>(dynamic);
   size_t count = 0;
   while (entries[count].d_tag != DT_NULL) ++count;
-  const Dynamic section(entries, count);
-  // glibc relocates the addresses in a dynamic section only if that is writable.
-  uintptr_t strings = value_of(section, DT_STRTAB);
-  if (strings < base) strings += base;
-  const std::string_view table(reinterpret_cast<const char*>(strings), value_of(section, DT_STRSZ));
-  return read_link_info(section, table).value_or(LinkInfo{});
+  return {entries, count};
+}
+
+// glibc relocates the addresses in a dynamic section only if that is writable.
+template <class Element>
+const Element* loaded_table(uintptr_t base, Dynamic section, int64_t tag) {
+  const uintptr_t address = value_of(section, tag);
+  return reinterpret_cast<const Element*>(address < base ? address + base : address);
+}
+
+}  // namespace
+
+LinkInfo read_loaded_link_info(uintptr_t base, uintptr_t dynamic) {
+  const Dynamic section = loaded_section(dynamic);
+  const std::string_view strings(loaded_table<char>(base, section, DT_STRTAB),
+                                 value_of(section, DT_STRSZ));
+  return read_link_info(section, strings).value_or(LinkInfo{});
+}
+
+void* read_loaded_import(uintptr_t base, uintptr_t dynamic, std::string_view symbol) {
+  const Dynamic section = loaded_section(dynamic);
+  const auto* strings = loaded_table<char>(base, section, DT_STRTAB);
+  const auto* symbols = loaded_table<Elf64_Sym>(base, section, DT_SYMTAB);
+  for (const auto& [table, bytes] : {std::pair{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}}) {
+    const size_t count = value_of(section, bytes) / sizeof(Elf64_Rela);
+    for (const Elf64_Rela& each :
+         std::span(loaded_table<Elf64_Rela>(base, section, table), count)) {
+      if (symbol != strings + symbols[ELF64_R_SYM(each.r_info)].st_name) continue;
+      return *reinterpret_cast<void* const*>(base + each.r_offset);
+    }
+  }
+  return nullptr;
 }
 // NOLINTEND(performance-no-int-to-ptr)
 

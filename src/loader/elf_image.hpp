@@ -21,6 +21,9 @@ struct LinkInfo {
 // Of an object that is loaded at `base` and has its dynamic section at `dynamic`.
 LinkInfo read_loaded_link_info(uintptr_t base, uintptr_t dynamic);
 
+// The address that the dynamic linker gave such an object for `symbol`; null if it asks for none.
+void* read_loaded_import(uintptr_t base, uintptr_t dynamic, std::string_view symbol);
+
 // A view of the file's bytes, which must outlive it.
 class ElfImage {
  public:

@@ -13,22 +13,26 @@ namespace latebind::detail::loader {
 
 Finder::Finder(const Catalog& catalog, const Item& item, Host& host, Report& report,
                Visitor visitor)
-    : catalog_(catalog), host_(host), report_(report), visitor_(std::move(visitor)) {
+    : catalog_(catalog),
+      host_(host),
+      report_(report),
+      visitor_(std::move(visitor)),
+      is_by_soname_(item.kind == Item::Kind::soname) {
   for (const Provider& provider : catalog.providers) {
     if (item.provider != nullptr && item.provider != &provider) continue;
-    const bool by_soname = item.kind == Item::Kind::soname;
-    wanted_.push_back({&provider, by_soname ? std::vector<std::string_view>{item.text}
-                                            : words(provider.sonames)});
+    wanted_.push_back({&provider, is_by_soname_ ? std::vector<std::string_view>{item.text}
+                                                : words(provider.sonames)});
   }
   // A soname that the user typed means that version of the library and no other.
-  if (item.kind == Item::Kind::soname) loosest_match_ = Match::versioned;
+  if (is_by_soname_) loosest_match_ = Match::versioned;
 }
 
 void Finder::search_everywhere(const Settings& settings) {
   const auto first_prefixes = catalog_.examiner->first_prefixes;
-  if (first_prefixes != nullptr && in(under_prefixes(first_prefixes()))) return;
+  if (in_first_file()) return;
+  if (first_prefixes != nullptr && under(first_prefixes())) return;
   if (in_process()) return;
-  if (in(application_places(settings))) return;
+  if (under(application_prefixes(settings))) return;
   if (in([&](auto& provider) { return noting_absent(variable_places(provider)); })) return;
   if (in(run_path_places(host_))) return;
   const Places sites = site_packages(host_);
@@ -40,7 +44,7 @@ void Finder::search_everywhere(const Settings& settings) {
 void Finder::search_path(const Place& file_or_prefix) {
   is_named_ = true;
   if (is_folder(file_or_prefix.path)) {
-    in(under_prefixes({file_or_prefix}));
+    under({file_or_prefix});
   } else {
     offer({file_or_prefix.path, file_or_prefix.source, false, is_named_});
   }
@@ -64,13 +68,19 @@ Places Finder::noting_absent(Places places) {
   return places;
 }
 
+bool Finder::in_first_file() {
+  const auto first_file = catalog_.examiner->first_file;
+  const auto file = first_file != nullptr && !is_by_soname_ ? first_file() : std::nullopt;
+  return file && offer({file->path, file->source, true, true});
+}
+
 bool Finder::in_process() {
   for (const auto soname : sonames()) {
     for (const LoadedObject& object : host_.objects()) {
       std::string_view name = object.link.soname;
       if (name.empty()) name = file_name(object.path);
       if (match(name, soname) > loosest_match_ || Host::is_own_load(object.path)) continue;
-      if (offer({object.path, "already loaded", true, false})) return true;
+      if (offer({object.path, std::string(already_loaded), true, false})) return true;
     }
   }
   return false;
@@ -91,6 +101,10 @@ bool Finder::in_cache() {
     }
   }
   return false;
+}
+
+bool Finder::under(const Places& prefixes) {
+  return in([&](const Provider& provider) { return under_prefixes(prefixes, provider); });
 }
 
 // Within a step the faster provider wins, whichever folder holds it.

@@ -36,8 +36,10 @@ class Finder {
   };
 
   // Each returns true once the search is over.
+  bool in_first_file();
   bool in_process();
   bool in_cache();
+  bool under(const Places& prefixes);
   bool in(const Places& places);
   bool in(const std::function<Places(const Provider&)>& places_of);
   bool in(const Places& places, const Wanted& wanted);
@@ -50,6 +52,7 @@ class Finder {
   Host& host_;
   Report& report_;
   Visitor visitor_;
+  bool is_by_soname_;
   std::vector<Wanted> wanted_;
   Match loosest_match_ = Match::unversioned;
   bool is_named_ = false;

@@ -47,7 +47,7 @@ class CallbackSink final : public spdlog::sinks::base_sink<spdlog::details::null
 };
 
 std::optional<spdlog::level::level_enum> chosen_level() {
-  const std::string name = lowercase(trim(loader::environment("LATEBIND_LOG")));
+  const std::string name = loader::setting("LATEBIND_LOG");
   if (name.empty()) return spdlog::level::warn;
   const auto level = spdlog::level::from_str(name);
   if (level == spdlog::level::off && name != "off") return std::nullopt;

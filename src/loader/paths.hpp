@@ -24,6 +24,10 @@ bool is_folder(const std::string& path);
 std::vector<std::string> list_folder(const std::string& folder,
                                      const std::function<bool(std::string_view)>& wanted);
 
+inline bool holds_file(const std::string& folder, std::string_view start) {
+  return !list_folder(folder, [&](auto name) { return name.starts_with(start); }).empty();
+}
+
 // The paths under `folder` that match `pattern`, whose parts may hold wildcards. `folder` is taken
 // literally.
 std::vector<std::string> expand(const std::string& folder, std::string_view pattern);

@@ -4,6 +4,7 @@
 
 #include "config.hpp"
 #include "loader/paths.hpp"
+#include "loader/soname.hpp"
 #include "loader/text.hpp"
 
 namespace latebind::detail::loader {
@@ -31,16 +32,15 @@ void add_variable(Places& prefixes, std::string_view variable) {
 
 // In a framework, the code that uses latebind is a library, and its RPATH finds the providers.
 bool is_part_of_application(const LoadedObject& object) {
-  const auto is_latebind = [](std::string_view name) { return name.starts_with("liblatebind.so"); };
   return object.path.empty() || (object.holds_latebind && !is_latebind(object.link.soname)) ||
          std::ranges::any_of(object.link.needed, is_latebind);
 }
 
 }  // namespace
 
-Places under_prefixes(const Places& prefixes) {
+Places under_prefixes(const Places& prefixes, const Provider& provider) {
   const std::string subfolders =
-      concat("lib lib64 lib/", config::triplet, " lib/intel64 lib/release targets/*/lib");
+      concat("lib lib64 lib/", config::triplet, " targets/*/lib ", provider.prefix_subfolders);
   Places places;
   for (const Place& prefix : prefixes) {
     places.push_back(prefix);
@@ -54,10 +54,10 @@ Places under_prefixes(const Places& prefixes) {
   return places;
 }
 
-Places application_places(const Settings& settings) {
+Places application_prefixes(const Settings& settings) {
   Places prefixes;
   add(prefixes, settings.folders, "added by the application");
-  return under_prefixes(prefixes);
+  return prefixes;
 }
 
 std::string saved_name_of(std::string_view variable) { return concat("LATEBIND_SAVED_", variable); }
@@ -68,7 +68,7 @@ Places variable_places(const Provider& provider) {
     add_variable(prefixes, variable);
     add_variable(prefixes, saved_name_of(variable));
   }
-  return under_prefixes(prefixes);
+  return under_prefixes(prefixes, provider);
 }
 
 Places run_path_places(const Host& host) {
@@ -93,7 +93,7 @@ Places environment_places(const Provider& provider, const Places& site_packages)
   }
   add_variable(prefixes, "CONDA_PREFIX");
   add_variable(prefixes, "CMAKE_PREFIX_PATH");
-  return under_prefixes(prefixes);
+  return under_prefixes(prefixes, provider);
 }
 
 Places system_places(const Provider& provider) {
@@ -118,7 +118,7 @@ Places usual_places(const Provider& provider) {
     }
   }
   prefixes.push_back({"/usr/local", "usual prefix"});
-  return under_prefixes(prefixes);
+  return under_prefixes(prefixes, provider);
 }
 
 }  // namespace latebind::detail::loader

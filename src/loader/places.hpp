@@ -12,9 +12,9 @@ namespace latebind::detail::loader {
 using Places = std::vector<Place>;
 
 // Each prefix itself, and the library folders under it.
-Places under_prefixes(const Places& prefixes);
+Places under_prefixes(const Places& prefixes, const Provider& provider);
 
-Places application_places(const Settings& settings);
+Places application_prefixes(const Settings& settings);
 Places variable_places(const Provider& provider);
 Places run_path_places(const Host& host);
 Places environment_places(const Provider& provider, const Places& site_packages);

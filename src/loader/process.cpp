@@ -70,6 +70,8 @@ std::string environment(std::string_view variable) {
   return value != nullptr ? value : "";
 }
 
+std::string setting(std::string_view variable) { return lowercase(trim(environment(variable))); }
+
 std::string read_text(const std::string& path) {
   const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "re"), std::fclose);
   std::string text;

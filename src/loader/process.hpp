@@ -12,6 +12,9 @@ namespace latebind::detail::loader {
 // Empty when unset, and always in a privileged program.
 std::string environment(std::string_view variable);
 
+// A variable that holds a name: in lower case, and without spaces around it.
+std::string setting(std::string_view variable);
+
 // For the files of /proc and /sys, which have no true size. Empty on failure.
 std::string read_text(const std::string& path);
 

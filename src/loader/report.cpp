@@ -19,7 +19,7 @@ const char* name_of(Result result) {
 }
 
 const char* name_of(Status status) {
-  static constexpr std::array names = {"unavailable", "loaded", "fallback"};
+  static constexpr std::array names = {"unavailable", "loaded", "fallback", "found"};
   return names[static_cast<size_t>(status)];
 }
 
@@ -34,7 +34,10 @@ void Report::add(std::string_view file, std::string_view found_by, const Rejecti
 
 std::string summary(const Report& report) {
   if (report.status == Status::unavailable) return concat(report.title, ": unavailable");
-  std::string text = concat(report.title, report.usable ? ": using " : ": cannot use ");
+  const char* verb = !report.usable                   ? "cannot use"
+                     : report.status == Status::found ? "found"
+                                                      : "using";
+  std::string text = concat(report.title, ": ", verb, " ");
   text += report.provider;
   if (!report.version.empty()) text += concat(" ", report.version);
   if (!report.path.empty()) text += concat(" at ", report.path, " (", report.source, ")");

@@ -33,7 +33,8 @@ enum class Result {
   disabled,
 };
 
-enum class Status { unavailable, loaded, fallback };
+// `found` is a provider that was inspected and not loaded.
+enum class Status { unavailable, loaded, fallback, found };
 
 const char* name_of(Result result);
 const char* name_of(Status status);
@@ -44,8 +45,8 @@ struct Rejection {
   std::string fix{};
 };
 
-// A value or the reason for having none. The loader does not throw: a host's debugger or
-// sanitizer need not be ready for exceptions.
+// A value or the reason for having none. The loader throws only when memory or descriptors run
+// out: a host's debugger or sanitizer need not be ready for exceptions.
 template <class Value>
 class Checked {
  public:

@@ -46,14 +46,14 @@ class Search {
     } else {
       try_selection();
     }
-    if (!best_) return {std::move(report_), nullptr};
-    best_->object.keep_forever();
+    if (!best_) return {std::move(report_), {}, nullptr};
     Accepted& accepted = *best_->accepted;
     report_.version = accepted.version;
     report_.details = accepted.details;
     report_.deserves_warning |= !accepted.warnings.empty();
     std::ranges::copy(accepted.warnings, std::back_inserter(report_.notes));
-    return {std::move(report_), std::move(best_->accepted)};
+    std::ranges::copy(accepted.notes, std::back_inserter(report_.notes));
+    return {std::move(report_), std::move(best_->object), std::move(best_->accepted)};
   }
 
   std::vector<Candidate> list_candidates() && {
@@ -147,7 +147,7 @@ class Search {
         note_copy(candidate);
       } else if (try_file(candidate, item.provider)) {
         // The host's copy wins wherever it came from, which the user may not expect.
-        is_listing_copies = candidate.is_loaded;
+        is_listing_copies = candidate.source == already_loaded;
         return !is_listing_copies;
       }
       return false;
@@ -190,7 +190,7 @@ class Search {
     report_.add(candidate.path, candidate.source,
                 unusable.value_or(Rejection{Result::selected, "it is the first usable provider"}));
     if (best_ && unusable) return true;
-    report_.status = Status::loaded;
+    report_.status = loaded->object == SharedObject{} ? Status::found : Status::loaded;
     report_.usable = !unusable;
     report_.provider = loaded->provider->name;
     report_.path = candidate.path;

@@ -5,12 +5,15 @@
 #include <vector>
 
 #include "loader/catalog.hpp"
+#include "loader/shared_object.hpp"
 
 namespace latebind::detail::loader {
 
 struct Outcome {
   Report report;
-  // Null if the API is unavailable. Its library stays loaded for good.
+  // Closes the provider, unless the caller keeps it.
+  SharedObject object;
+  // Null if the API is unavailable.
   std::unique_ptr<Accepted> accepted;
 };
 
@@ -18,7 +21,7 @@ struct Outcome {
 // that search at once reach the same library.
 Outcome search(const Catalog& catalog, const Settings& settings);
 
-// Every file that the selection or `auto` leads to. Loads nothing.
+// Every file that the selection or `auto` leads to. Loads none of them.
 std::vector<Candidate> list_candidates(const Catalog& catalog);
 
 }  // namespace latebind::detail::loader

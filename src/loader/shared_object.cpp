@@ -1,12 +1,14 @@
 #include "loader/shared_object.hpp"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <unistd.h>
 #include <array>
 #include <climits>
 #include <clocale>
 #include <span>
 
+#include "loader/elf_image.hpp"
 #include "loader/paths.hpp"
 #include "loader/text.hpp"
 
@@ -54,6 +56,18 @@ void* forgetting_failure(void* result) {
   return result;
 }
 
+const link_map* owner_of(const void* symbol) {
+  Dl_info info{};
+  void* owner = nullptr;
+  return dladdr1(symbol, &info, &owner, RTLD_DL_LINKMAP) != 0 ? static_cast<link_map*>(owner)
+                                                              : nullptr;
+}
+
+const link_map* map_of(void* handle) {
+  link_map* map = nullptr;
+  return dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 ? map : nullptr;
+}
+
 }  // namespace
 
 // RTLD_NOW, because a lazy binding may end the process, or go to a library that became global in
@@ -68,6 +82,11 @@ std::optional<SharedObject> SharedObject::if_loaded(const std::string& path) {
   void* handle = forgetting_failure(dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL | RTLD_NOLOAD));
   if (handle == nullptr) return std::nullopt;
   return SharedObject(handle);
+}
+
+std::optional<SharedObject> SharedObject::holding(const void* symbol) {
+  const link_map* owner = owner_of(symbol);
+  return owner != nullptr ? if_loaded(owner->l_name) : std::nullopt;
 }
 
 SharedObject::~SharedObject() {
@@ -95,11 +114,8 @@ std::string SharedObject::origin() const {
 }
 
 bool SharedObject::holds(const void* symbol) const {
-  Dl_info info{};
-  void* owner = nullptr;
-  void* own = nullptr;
-  return dladdr1(symbol, &info, &owner, RTLD_DL_LINKMAP) != 0 &&
-         dlinfo(handle_, RTLD_DI_LINKMAP, &own) == 0 && owner == own;
+  const link_map* owner = owner_of(symbol);
+  return owner != nullptr && owner == map_of(handle_);
 }
 
 void* SharedObject::global_symbol(const char* name) {
@@ -109,6 +125,23 @@ void* SharedObject::global_symbol(const char* name) {
 void* SharedObject::bound_symbol(const char* name) const {
   void* global = global_symbol(name);
   return global != nullptr ? global : symbol(name);
+}
+
+void* SharedObject::callee(const char* function) const {
+  const link_map* map = map_of(handle_);
+  void* target = map != nullptr ? read_loaded_import(
+                                      map->l_addr, reinterpret_cast<uintptr_t>(map->l_ld), function)
+                                : nullptr;
+  void* own = symbol(function);
+  if (target == nullptr || target == own) return own;
+  // In a library that the host loaded lazily, a call that was never made still points at its PLT.
+  return holds(target) ? bound_symbol(function) : target;
+}
+
+std::string file_holding(const void* symbol) {
+  const link_map* owner = owner_of(symbol);
+  if (owner == nullptr) return {};
+  return real_path(*owner->l_name != '\0' ? owner->l_name : "/proc/self/exe");
 }
 
 }  // namespace latebind::detail::loader

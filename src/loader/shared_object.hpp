@@ -14,6 +14,7 @@ class SharedObject {
  public:
   static Checked<SharedObject> load(const std::string& path);
   static std::optional<SharedObject> if_loaded(const std::string& path);
+  static std::optional<SharedObject> holding(const void* symbol);
 
   SharedObject() = default;
   SharedObject(SharedObject&& other) noexcept : handle_(std::exchange(other.handle_, nullptr)) {}
@@ -48,6 +49,9 @@ class SharedObject {
   // program has one, as it does after a copy relocation.
   [[nodiscard]] void* bound_symbol(const char* name) const;
 
+  // Where its calls of `function` really go, which was settled when it was loaded; null if nowhere.
+  [[nodiscard]] void* callee(const char* function) const;
+
   // The folders in which the dynamic linker would seek a dependency of this library.
   [[nodiscard]] std::vector<std::string> search_folders() const;
 
@@ -62,5 +66,8 @@ class SharedObject {
 
   void* handle_ = nullptr;
 };
+
+// With every link followed; empty if no loaded file holds it.
+std::string file_holding(const void* symbol);
 
 }  // namespace latebind::detail::loader

@@ -15,4 +15,6 @@ enum class Match {
 
 Match match(std::string_view name, std::string_view soname);
 
+inline bool is_latebind(std::string_view soname) { return soname.starts_with("liblatebind.so"); }
+
 }  // namespace latebind::detail::loader

@@ -2,6 +2,7 @@
 
 #include "loader/paths.hpp"
 #include "loader/published.hpp"
+#include "loader/soname.hpp"
 #include "loader/text.hpp"
 
 namespace latebind::detail::loader {
@@ -14,7 +15,7 @@ constinit Published<std::string> given_stub_folder;
 std::string stub_folder(const Host& host) {
   if (const std::string* given = given_stub_folder.get()) return *given;
   for (const LoadedObject& object : host.objects()) {
-    if (object.holds_latebind && object.link.soname.starts_with("liblatebind.so")) {
+    if (object.holds_latebind && is_latebind(object.link.soname)) {
       return join_path(parent_of(real_path(object.path)), "latebind/stubs");
     }
   }

@@ -61,6 +61,10 @@ bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
+bool is_among(std::string_view word, std::string_view list) {
+  return std::ranges::count(words(list), word) > 0;
+}
+
 size_t copy_text(std::string_view text, char* target, size_t capacity) noexcept {
   size_t size = std::min(text.size(), capacity - 1);
   while (size > 0 && size < text.size() && (text[size] & 0xc0) == 0x80) --size;

@@ -42,6 +42,9 @@ std::string lowercase(std::string_view text);
 std::string uppercase(std::string_view text);
 bool contains(std::string_view text, std::string_view part);
 
+// `list` is separated by spaces.
+bool is_among(std::string_view word, std::string_view list);
+
 // Copies what fits, cut between characters, and a NUL. Returns the length.
 size_t copy_text(std::string_view text, char* target, size_t capacity) noexcept;
 

@@ -65,13 +65,16 @@ const Provider& identify(const Contents& contents, const Catalog& catalog) {
   if (contents.is_stub()) return stub;
   const Provider* unmarked = nullptr;
   for (const Provider& provider : catalog.providers) {
-    const auto markers = words(provider.markers);
-    if (std::ranges::any_of(markers, [&](auto marker) { return contents.defines(marker); })) {
+    const auto is_defined = [&](auto marker) { return contents.defines(marker); };
+    const auto is_kin = [&](auto start) {
+      return contents.soname().starts_with(start) || contents.needs(start);
+    };
+    if (std::ranges::any_of(words(provider.markers), is_defined) ||
+        std::ranges::any_of(words(provider.family), is_kin)) {
       return provider;
     }
-    const auto sonames = words(provider.sonames);
-    const bool has_its_name = std::ranges::find(sonames, contents.soname()) != sonames.end();
-    if (markers.empty() && (unmarked == nullptr || has_its_name)) unmarked = &provider;
+    if (!provider.markers.empty() || !provider.family.empty()) continue;
+    if (unmarked == nullptr || is_among(contents.soname(), provider.sonames)) unmarked = &provider;
   }
   return unmarked != nullptr ? *unmarked : catalog.providers.back();
 }
@@ -125,17 +128,33 @@ void warn_of_rival(const SharedObject& object, const Catalog& catalog, Accepted&
       " directly, and this one's calls to itself may reach that: make them the same library"));
 }
 
+Checked<SharedObject> open(const std::string& path, const std::string& companion) {
+  if (companion.empty()) return SharedObject::load(path);
+  auto first = SharedObject::load(companion);
+  if (first) return SharedObject::load(path);
+  first.rejection().reason.insert(0, concat("it needs ", companion, ", and "));
+  return first;
+}
+
 Checked<Loaded> load(const Candidate& candidate, const Demands& demands, Host& host,
                      std::vector<std::string>& opened) {
   if (auto objection = check_folder(candidate)) return *objection;
-  Checked<Contents> contents = candidate.is_loaded ? Contents::of_loaded(candidate.path)
-                                                   : Contents::inspect(candidate.path, host);
+  Checked<Contents> contents =
+      candidate.is_loaded ? Contents::of_loaded(candidate.path)
+                          : Contents::inspect(candidate.path, host, demands.catalog.companion);
   if (!contents) return contents.rejection();
   auto provider = screen(*contents, demands);
   if (!provider && contents->is_complete()) return provider.rejection();
 
+  const auto foresee = demands.catalog.examiner->foresee;
+  if (provider && foresee != nullptr && demands.settings.avoids_slow_loads) {
+    auto foreseen = foresee(*contents);
+    if (!foreseen) return foreseen.rejection();
+    return Loaded{{}, *provider, std::move(*foreseen)};
+  }
+
   if (!candidate.is_loaded) Host::note_own_loads(contents->new_files());
-  auto object = SharedObject::load(candidate.path);
+  auto object = open(candidate.path, contents->companion());
   if (!object) return object.rejection();
   if (!candidate.is_loaded) opened = contents->new_files();
   if (!contents->is_complete()) {

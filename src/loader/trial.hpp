@@ -9,6 +9,7 @@
 namespace latebind::detail::loader {
 
 struct Loaded {
+  // Empty for a provider that was only inspected, or is built in.
   SharedObject object;
   const Provider* provider;
   std::unique_ptr<Accepted> accepted;

@@ -1,4 +1,4 @@
-// Where MPI lives, and its slots.
+// Where MPI lives.
 #include "mpi/api.hpp"
 
 #include "config.hpp"
@@ -18,6 +18,7 @@ constexpr loader::Provider providers[] = {
      .sonames = "libmpi.so.12",
      .markers = "I_MPI_PW_Sched_yield",
      .variables = "MPI_HOME MPICC I_MPI_ROOT",
+     .prefix_subfolders = "lib/release",
      .usual_prefixes = "/opt/intel/oneapi/mpi/latest"},
     // Any maker's libmpi_abi is sought under this last entry, so that native libraries come first.
     {.name = "mpich",
@@ -43,7 +44,6 @@ constexpr loader::Catalog catalog{
 
 }  // namespace
 
-constinit Table slots = dispatch::table_of<Table, dispatch::FirstCall<api, Fatal>>();
 constinit dispatch::Api api({catalog, function_names, &slots, make_unserved});
 
 }  // namespace latebind::detail::mpi

@@ -49,7 +49,7 @@ loader::Probed probe(const loader::SharedObject& object, const Contents& content
 
   auto binding = bind(object, abi_of(contents).value_or(Abi::mpich), major_version);
   binding->version = version;
-  describe_transports(object, contents, *binding);
+  describe_transports(object, contents, banner, *binding);
   binding->complete();
   binding->check_world_at_start();
   return {std::move(binding)};

@@ -16,8 +16,6 @@ using loader::Contents;
 using loader::Rejection;
 using loader::Result;
 
-bool is_intel(const Contents& contents) { return contents.defines("I_MPI_PW_Sched_yield"); }
-
 // Open MPI 4 and 5 share a soname and an ABI, but not a launcher.
 Family family_of(const Contents& contents) {
   if (contents.defines("ompi_mpi_instance_null")) return Family::open_mpi_5;
@@ -80,6 +78,8 @@ bool host_has_mpi_for(const Launcher& launcher) {
 }
 
 }  // namespace
+
+bool is_intel(const Contents& contents) { return contents.defines("I_MPI_PW_Sched_yield"); }
 
 std::optional<Abi> abi_of(const Contents& contents) {
   // A library with the standard ABI may be a layer over a native one, whose symbols then show.

@@ -10,6 +10,8 @@ namespace latebind::detail::mpi {
 
 enum class Abi { mpich, open_mpi, standard };
 
+bool is_intel(const loader::Contents& contents);
+
 // From what it exports, since a soname proves nothing. Empty if it is none that we can call.
 std::optional<Abi> abi_of(const loader::Contents& contents);
 

@@ -51,7 +51,7 @@ std::optional<Launcher> find_mpirun() {
   // Scripts may stand between. If launchers are nested, the nearest one counts.
   for (const std::string& program : loader::ancestor_programs()) {
     for (const Signs& signs : mpiruns) {
-      if (std::ranges::count(words(signs.programs), loader::file_name(program)) == 0) continue;
+      if (!is_among(loader::file_name(program), signs.programs)) continue;
       return Launcher{.name = concat(name_of(signs.family), " (", program, ")"),
                       .family = signs.family,
                       .prefix = std::string(loader::parent_of(loader::parent_of(program))),

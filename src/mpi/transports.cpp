@@ -3,36 +3,19 @@
 #include <algorithm>
 #include <optional>
 
-#include "latebind/compat/mpi/mpi.h"
 #include "loader/contents.hpp"
 #include "loader/paths.hpp"
 #include "loader/text.hpp"
-#include "mpi/components.hpp"
+#include "mpi/infiniband.hpp"
+#include "mpi/kinship.hpp"
 
 namespace latebind::detail::mpi {
 namespace {
 
 using loader::Contents;
+using loader::holds_file;
 using loader::join_path;
 using loader::SharedObject;
-
-// Empty if we cannot tell.
-using Answer = std::optional<bool>;
-
-// `verbs` is the library's own use of them. UCX and libfabric reach InfiniBand without it.
-struct Transports {
-  Answer verbs{}, ucx{}, libfabric{}, cuda{};
-};
-
-bool holds(const std::string& folder, std::string_view start) {
-  return !loader::list_folder(folder, [&](auto name) { return name.starts_with(start); }).empty();
-}
-
-// ---- What it was built with ----
-
-constexpr std::string_view verbs_components = "btl_openib";
-constexpr std::string_view ucx_components = "pml_ucx btl_uct";
-constexpr std::string_view libfabric_components = "mtl_ofi btl_ofi";
 
 Transports of_open_mpi(const SharedObject& object, const Components& components) {
   const auto has_any = [&](std::string_view names) -> Answer {
@@ -49,18 +32,15 @@ Transports of_intel(const SharedObject& object) {
   const std::string origin = object.origin();
   for (const auto place : words("../opt/mpi/libfabric/lib/prov ../../libfabric/lib/prov .")) {
     const std::string folder = join_path(origin, place);
-    if (!holds(folder, "libtcp-fi.so")) continue;
-    return {holds(folder, "libverbs-"), holds(folder, "libmlx-fi.so"), true};
+    if (!holds_file(folder, "libtcp-fi.so")) continue;
+    return {holds_file(folder, "libverbs-"), holds_file(folder, "libmlx-fi.so"), true};
   }
   return {.libfabric = true};
 }
 
 // "ch4:ucx ofi" of the version string's line "MPICH Device: ch4:ucx ofi"; empty if it has none.
-std::string device_of(const SharedObject& object) {
-  std::string text(MPI_MAX_LIBRARY_VERSION_STRING, '\0');
-  int length = 0;
-  object.function<int(char*, int*)>("MPI_Get_library_version")(text.data(), &length);
-  for (const auto line : split(text.c_str(), '\n')) {
+std::string device_of(std::string_view banner) {
+  for (const auto line : split(banner, '\n')) {
     const size_t colon = line.find(':');
     if (colon != std::string_view::npos && trim(line.substr(0, colon)).ends_with("Device")) {
       return std::string(trim(line.substr(colon + 1)));
@@ -71,8 +51,8 @@ std::string device_of(const SharedObject& object) {
 
 // A configure option may have had no effect, so this goes by the device and by what the file itself
 // links. MPICH and its kin link what they use, unless they embed it, which the device then shows.
-Transports of_others(const SharedObject& object, const Contents& contents) {
-  const std::string device = device_of(object);
+Transports of_others(std::string_view banner, const Contents& contents) {
+  const std::string device = device_of(banner);
   const bool is_known = !device.empty() && !contents.path().empty();
   const auto answer = [&](bool is_found) {
     return is_found || is_known ? Answer(is_found) : Answer();
@@ -88,90 +68,22 @@ Transports of_others(const SharedObject& object, const Contents& contents) {
           answer(contents.needs("libcudart.so") || contents.needs("libcuda.so"))};
 }
 
-// ---- Whether it can use the machine's InfiniBand ----
-
-// Many Ethernet cards are listed too, whether or not their network is set up for RDMA.
-bool is_ethernet(const std::string& device) {
-  const auto ports = loader::expand(device, "ports/*/link_layer");
-  return !ports.empty() && std::ranges::all_of(ports, [](const std::string& port) {
-    return loader::read_text(port).starts_with("Ethernet");
-  });
-}
-
-std::vector<std::string> infiniband_devices() {
-  const std::string folder = "/sys/class/infiniband";
-  return loader::list_folder(folder, [&](std::string_view name) {
-    return !name.starts_with('.') && !is_ethernet(join_path(folder, name));
-  });
-}
-
-// UCX reaches InfiniBand through a module, which some of its builds leave out.
-bool ucx_lacks_infiniband(const Contents& contents) {
-  if (!contents.defines("ucp_init_version")) return false;
-  return std::ranges::any_of(loader::loaded_objects(), [](const loader::LoadedObject& object) {
-    if (!object.link.soname.starts_with("libuct.so")) return false;
-    const std::string modules = join_path(loader::parent_of(object.path), "ucx");
-    return loader::is_folder(modules) && !holds(modules, "libuct_ib.so");
-  });
-}
-
-// Each of these says why InfiniBand is out of reach, and nothing if it may be within reach.
-std::string obstacle_in_build(const Transports& built, const Contents& contents) {
-  if (built.verbs.value_or(true) || built.libfabric.value_or(true)) return {};
-  if (!built.ucx.value_or(true)) {
-    return "it was built without verbs, UCX and libfabric. Install a build that has one of them";
-  }
-  if (!ucx_lacks_infiniband(contents)) return {};
-  return "its UCX lacks the module libuct_ib.so. Install a UCX that was built with verbs";
-}
-
-std::string obstacle_in_settings(const Components& components) {
-  std::vector<std::string_view> turned_off;
-  for (const auto list : {verbs_components, ucx_components, libfabric_components}) {
-    for (const auto component : words(list)) {
-      if (!components.has(component)) continue;
-      if (!components.is_turned_off(component)) return {};
-      turned_off.push_back(component);
-    }
-  }
-  if (turned_off.empty()) return {};
-  return concat("its MCA parameters turn off ", join(turned_off, ", "),
-                ". Turn one on, in openmpi-mca-params.conf or as with OMPI_MCA_pml=ucx");
-}
-
-// Omni-Path and True Scale adapters have libraries of their own, which Open MPI can use directly.
-bool has_own_component(std::string_view device, const Components& components) {
-  return (device.starts_with("hfi") && components.has("mtl_psm2")) ||
-         (device.starts_with("qib") && components.has("mtl_psm"));
-}
-
 const char* text_of(Answer answer) { return !answer ? "cannot tell" : *answer ? "yes" : "no"; }
 
 }  // namespace
 
 void describe_transports(const SharedObject& object, const Contents& contents,
-                         loader::Accepted& accepted) {
+                         std::string_view banner, loader::Accepted& accepted) {
   std::optional<Components> components;
   if (contents.defines("opal_init")) components.emplace(contents);
-  const Transports built = components ? of_open_mpi(object, *components)
-                           : contents.defines("I_MPI_PW_Sched_yield") ? of_intel(object)
-                                                                      : of_others(object, contents);
+  const Transports built = components           ? of_open_mpi(object, *components)
+                           : is_intel(contents) ? of_intel(object)
+                                                : of_others(banner, contents);
   accepted.details.insert(accepted.details.end(), {{"verbs", text_of(built.verbs)},
                                                    {"ucx", text_of(built.ucx)},
                                                    {"libfabric", text_of(built.libfabric)},
                                                    {"cuda", text_of(built.cuda)}});
-
-  std::vector<std::string> devices = infiniband_devices();
-  if (components) {
-    std::erase_if(devices, [&](auto& device) { return has_own_component(device, *components); });
-  }
-  if (devices.empty()) return;
-  std::string obstacle = obstacle_in_build(built, contents);
-  if (obstacle.empty() && components) obstacle = obstacle_in_settings(*components);
-  if (obstacle.empty()) return;
-  accepted.warnings.push_back(concat("this MPI cannot use the machine's InfiniBand (",
-                                     join(devices, ", ", 4),
-                                     "), so traffic between nodes goes over TCP: ", obstacle));
+  warn_of_unused_infiniband(built, contents, components, accepted);
 }
 
 }  // namespace latebind::detail::mpi

@@ -44,7 +44,7 @@ int error_string(int code, char* text, int* length) {
 }  // namespace
 
 std::unique_ptr<dispatch::Binding> make_unserved(const loader::Catalog&) {
-  auto table = dispatch::table_of<Table, Fatal>();
+  auto table = unserved_table();
   table.MPI_Init = fail_to_start<index_of("MPI_Init")>;
   table.MPI_Init_thread = fail_to_start<index_of("MPI_Init_thread")>;
   table.MPI_Session_init = fail_to_start<index_of("MPI_Session_init")>;

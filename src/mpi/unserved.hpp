@@ -6,7 +6,7 @@
 namespace latebind::detail::mpi {
 
 // What MPI_ERRORS_ARE_FATAL does to a call before MPI_Init.
-struct Fatal {
+struct Unserved {
   template <size_t index, class Result, class... Arguments>
   static Result call(Arguments...) {
     log_and_abort(api.refuse(index, Level::debug));

@@ -1,8 +1,8 @@
-// Where NCCL lives, and its slots.
+// Where NCCL lives.
 #include "nccl/api.hpp"
 
 #include "config.hpp"
-#include "nccl/errors.hpp"
+#include "nccl/unserved.hpp"
 
 namespace latebind::detail::nccl {
 namespace {
@@ -37,9 +37,6 @@ std::unique_ptr<dispatch::Binding> make_unserved(const loader::Catalog&) {
 
 }  // namespace
 
-constinit Table slots = dispatch::table_of<Table, dispatch::FirstCall<api, Failure>>();
 constinit dispatch::Api api({catalog, function_names, &slots, make_unserved});
-
-Binding::Binding() : TableBinding(function_names, dispatch::table_of<Table, Failure>()) {}
 
 }  // namespace latebind::detail::nccl

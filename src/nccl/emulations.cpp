@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
-#include "cuda/driver.hpp"
+#include "cuda/allocation.hpp"
 #include "nccl/datatypes.hpp"
-#include "nccl/errors.hpp"
+#include "nccl/unserved.hpp"
 
 namespace latebind::detail::nccl {
 namespace {
@@ -13,9 +13,9 @@ namespace {
 // ---- Collectives that NCCL itself expands into grouped sends and receives ----
 
 // The exchange of equal blocks between this rank and its peers. It keeps the first error.
-class Exchange {
+class GroupedBlocks {
  public:
-  Exchange(size_t count, ncclDataType_t datatype, ncclComm_t comm, cudaStream_t stream)
+  GroupedBlocks(size_t count, ncclDataType_t datatype, ncclComm_t comm, cudaStream_t stream)
       : count_(count), datatype_(datatype), comm_(comm), stream_(stream) {
     result_ = nccl_.ncclCommCount(comm, &size);
     if (result_ == ncclSuccess) result_ = nccl_.ncclCommUserRank(comm, &rank);
@@ -66,35 +66,35 @@ class Exchange {
 
 ncclResult_t all_to_all(const void* send, void* receive, size_t count, ncclDataType_t datatype,
                         ncclComm_t comm, cudaStream_t stream) {
-  Exchange exchange(count, datatype, comm, stream);
-  return exchange.run([&] {
-    for (int peer = 0; peer < exchange.size; ++peer) {
-      exchange.send(send, peer, peer);
-      exchange.receive(receive, peer, peer);
+  GroupedBlocks blocks(count, datatype, comm, stream);
+  return blocks.run([&] {
+    for (int peer = 0; peer < blocks.size; ++peer) {
+      blocks.send(send, peer, peer);
+      blocks.receive(receive, peer, peer);
     }
   });
 }
 
 ncclResult_t gather(const void* send, void* receive, size_t count, ncclDataType_t datatype,
                     int root, ncclComm_t comm, cudaStream_t stream) {
-  Exchange exchange(count, datatype, comm, stream);
-  exchange.require(root >= 0 && root < exchange.size);
-  return exchange.run([&] {
-    exchange.send(send, 0, root);
-    if (exchange.rank != root) return;
-    for (int peer = 0; peer < exchange.size; ++peer) exchange.receive(receive, peer, peer);
+  GroupedBlocks blocks(count, datatype, comm, stream);
+  blocks.require(root >= 0 && root < blocks.size);
+  return blocks.run([&] {
+    blocks.send(send, 0, root);
+    if (blocks.rank != root) return;
+    for (int peer = 0; peer < blocks.size; ++peer) blocks.receive(receive, peer, peer);
   });
 }
 
 ncclResult_t scatter(const void* send, void* receive, size_t count, ncclDataType_t datatype,
                      int root, ncclComm_t comm, cudaStream_t stream) {
-  Exchange exchange(count, datatype, comm, stream);
-  exchange.require(root >= 0 && root < exchange.size);
-  return exchange.run([&] {
-    if (exchange.rank == root) {
-      for (int peer = 0; peer < exchange.size; ++peer) exchange.send(send, peer, peer);
+  GroupedBlocks blocks(count, datatype, comm, stream);
+  blocks.require(root >= 0 && root < blocks.size);
+  return blocks.run([&] {
+    if (blocks.rank == root) {
+      for (int peer = 0; peer < blocks.size; ++peer) blocks.send(send, peer, peer);
     }
-    exchange.receive(receive, 0, root);
+    blocks.receive(receive, 0, root);
   });
 }
 

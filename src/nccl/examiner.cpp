@@ -5,7 +5,7 @@
 #include "nccl/banner.hpp"
 #include "nccl/builtin/builtin.hpp"
 #include "nccl/emulations.hpp"
-#include "nccl/errors.hpp"
+#include "nccl/unserved.hpp"
 
 namespace latebind::detail::nccl {
 namespace {

@@ -12,7 +12,9 @@ HEADERS = [
     SOURCE / "include/latebind/compat/blas/cblas.h",
     SOURCE / "include/latebind/compat/mpi/mpi.h",
     SOURCE / "include/latebind/compat/mpi/mpi-ext.h",
-    *sorted(SOURCE.glob("include/latebind/*.h")),
+    *sorted(
+        set(SOURCE.glob("include/latebind/*.h")) - {SOURCE / "include/latebind/cublas_labels.h"}
+    ),
 ]
 # Programs index arrays of these, or pass them by value.
 FIXED_SIZES = ["latebind_detail", "latebind_stub_argument", "MPI_Status", "ncclUniqueId"]
@@ -60,7 +62,9 @@ def current():
     facts = {name: answers[question] for name, question in questions.items()}
 
     # An entry point has the type of its table's member, so it is a mark on that line.
-    members = {name.partition(".")[2]: name for name in facts if "_table." in name}
+    members = {
+        name.partition(".")[2].removeprefix("legacy_"): name for name in facts if "_table." in name
+    }
     for export in sorted(set(exports) - declared):
         name = export.removeprefix("latebind_")
         if member := members.get(name) or members.get(name.removeprefix("P")):

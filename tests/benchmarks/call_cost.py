@@ -1,16 +1,21 @@
 """Counts the instructions of a call with callgrind, through latebind and linked directly."""
 
+import re
 import sys
 import unittest
 
+from conformance.probe import linkable
 from support.harness import (
     CC,
+    CUDA,
     SOURCE,
     SYSTEM_LIBRARIES,
+    TRIPLET,
     count_instructions,
     install,
     main,
     need,
+    real_cublas,
     real_nccl,
     run,
     scratch,
@@ -26,10 +31,10 @@ def instructions_per_call(macro, flags, env):
     return round(total / CALLS)
 
 
-def extra_instructions(label, macro, api, library):
-    late = install().flags(f"latebind-{api}")
+def extra_instructions(label, macro, api, library, *flags):
+    late = [*install().flags(f"latebind-{api}"), *flags]
     # The same declarations without labels are an ordinary vendor header.
-    unlabelled = ["-DLATEBIND_NO_ASM_LABELS", *(flag for flag in late if flag.startswith("-I"))]
+    unlabelled = ["-DLATEBIND_NO_ASM_LABELS", *install().includes(f"latebind-{api}"), *flags]
     direct = [*unlabelled, need(library), f"-Wl,-rpath,{library.parent}"]
     env = {f"LATEBIND_{api.upper()}": library, "OPENBLAS_NUM_THREADS": "1"}
     before, after = (instructions_per_call(macro, f, env) for f in (direct, late))
@@ -58,6 +63,38 @@ class CallCost(unittest.TestCase):
     def test_nccl_calls_cost_nothing(self):
         extra = extra_instructions("ncclGetVersion", "NCCL_GET_VERSION", "nccl", real_nccl())
         self.assertIn(extra, range(self.allowed + 1))
+
+    def test_lapack_calls_cost_nothing(self):
+        extra = extra_instructions(
+            "dpotrs_", "LAPACK_DPOTRS", "lapack", SYSTEM_LIBRARIES / "libopenblas.so.0"
+        )
+        self.assertIn(extra, range(self.allowed + 1))
+        extra = extra_instructions(
+            "LAPACKE_dpotrs_work", "LAPACKE_DPOTRS", "lapack", SYSTEM_LIBRARIES / "liblapacke.so.3"
+        )
+        self.assertIn(extra, range(self.allowed + 1))
+
+    def test_cublas_calls_cost_nothing_with_either_header(self):
+        for label, flags in (("our header", []), ("the toolkit's", ["-isystem", CUDA / "include"])):
+            extra = extra_instructions(
+                f"cublasGetProperty, {label}",
+                "CUBLAS_GET_PROPERTY",
+                "cublas",
+                real_cublas(),
+                *flags,
+            )
+            self.assertIn(extra, range(self.allowed + 1))
+
+    def test_every_entry_point_of_lapack_and_cublas_is_one_jump(self):
+        if self.allowed or "x86_64" not in TRIPLET:
+            self.skipTest("only GCC on x86-64 folds the slot into the jump")
+        code = run(
+            "objdump", "-d", "--no-show-raw-insn", install().libdir / "liblatebind.so"
+        ).stdout
+        starts = dict(re.findall(r"<latebind_(\w+)>:\n(?:.*endbr64\n)?\s+\w+:\s+(\S+\s+.)", code))
+        names = linkable("lapack") | linkable("cublas")
+        self.assertGreater(len(names), 4000)
+        self.assertEqual([name for name in names if starts[name].split() != ["jmp", "*"]], [])
 
 
 main()

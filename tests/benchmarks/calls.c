@@ -5,6 +5,19 @@
 #  include <nccl.h>
 static int version;
 #  define CALL() ncclGetVersion(&version)
+#elif defined(CUBLAS_GET_PROPERTY)
+#  include <cublas_v2.h>
+static int version;
+#  define CALL() cublasGetProperty(MAJOR_VERSION, &version)
+#elif defined(LAPACK_DPOTRS) || defined(LAPACKE_DPOTRS)
+#  include <lapacke.h>
+static double a = 1, b = 1;
+#  if defined(LAPACK_DPOTRS)
+static int one = 1, info;
+#    define CALL() LAPACK_dpotrs("U", &one, &one, &a, &one, &b, &one, &info)
+#  else
+#    define CALL() LAPACKE_dpotrs_work(LAPACK_COL_MAJOR, 'U', 1, 1, &a, 1, &b, 1)
+#  endif
 #elif defined(MPI_COMM_RANK) || defined(MPI_ALLREDUCE) || defined(MPI_EXCHANGE)
 #  include <mpi.h>
 int in, out;

@@ -12,7 +12,7 @@ def build(source, *flags):
 
 
 timer = build("start_in_pairs.cpp")
-headers = [flag for flag in install().flags("latebind-blas") if flag.startswith("-I")]
+headers = install().includes("latebind-blas")
 openblas = SYSTEM_LIBRARIES / "libopenblas.so.0"
 # The same RUNPATH for both, because the dynamic linker seeks every library in it.
 runpath = f"-Wl,-rpath,{install().libdir}"

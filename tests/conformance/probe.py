@@ -47,3 +47,14 @@ def redeclare(vendor_header, api, *flags):
     ours = f"latebind/generated/{api}_prototypes.h"
     source.write_text(f'#include "{vendor_header}"\n#define LATEBIND_LABEL(x)\n#include "{ours}"\n')
     return run(*CC, "-fsyntax-only", source, *OWN_HEADERS, *flags, status=None).stderr
+
+
+def linkable(api):
+    """The vendor's names that have both a forwarder and an entry point."""
+
+    def defined(*arguments):
+        return set(run("nm", "--defined-only", "-j", *arguments).stdout.split())
+
+    exports = defined("-D", BUILD / "src/liblatebind.so")
+    forwarders = defined(BUILD / f"src/install/drop_in/liblatebind-{api}.a")
+    return {name for name in forwarders if f"latebind_{name}" in exports}

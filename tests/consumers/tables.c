@@ -4,6 +4,8 @@
 #endif
 
 #include <latebind/blas_table.h>
+#include <latebind/cublas_table.h>
+#include <latebind/lapack_table.h>
 #include <latebind/mpi_table.h>
 #include <latebind/nccl_table.h>
 #ifdef __cplusplus

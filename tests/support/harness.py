@@ -27,6 +27,9 @@ TRIPLET = sysconfig.get_config_var("MULTIARCH") or ""
 SYSTEM_LIBRARIES = Path("/usr/lib", TRIPLET)
 SYSTEM_HEADERS = Path("/usr/include", TRIPLET)
 CUDA = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
+STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+LANGUAGES = ([*CC, "-std=c99", *STRICT], [*CXX, "-std=c++17", *STRICT, "-xc++"])
+APIS = ("nccl", "blas", "mpi", "cublas", "lapack")
 OWN_HEADERS = [f"-I{SOURCE}/include", f"-I{BUILD}/include"]
 
 
@@ -75,6 +78,12 @@ def real_nccl():
     usual = [CUDA / "lib64/libnccl.so.2", SYSTEM_LIBRARIES / "libnccl.so.2"]
     return next((path for path in usual if path.exists()), None) or conda(
         "nccl-2.12/lib/libnccl.so.2"
+    )
+
+
+def real_cublas():
+    return next(CUDA.glob("lib64/libcublas.so.1?"), None) or conda(
+        "cublas-13.3/lib/libcublas.so.13"
     )
 
 
@@ -138,6 +147,9 @@ class Install:
         if static:
             return ["-l:liblatebind.a" if flag == "-llatebind" else flag for flag in flags]
         return [*flags, f"-Wl,-rpath,{self.libdir}"]
+
+    def includes(self, *packages):
+        return [flag for flag in self.flags(*packages) if flag.startswith("-I")]
 
 
 install = functools.cache(Install)

@@ -2,23 +2,30 @@
 
 source_root = meson.project_source_root()
 generator_modules = []
-foreach module : ['blas', 'cuda', 'cudart', 'description', 'interface', 'mpi', 'mpi_constants', 'mpi_forms', 'nccl']
+foreach module : apis + ['cuda', 'cudart', 'description', 'interface', 'mpi_constants', 'mpi_forms']
   generator_modules += files(source_root / 'src/generate' / module + '.py')
 endforeach
 generate = [python, '-B', files(source_root / 'src/generate/generate.py')]
 
+common = ['prototypes.h', 'members.h', 'api.hpp']
 includes = {
-  'nccl': ['prototypes.h', 'members.h', 'function_names.inc', 'first_versions.inc'],
-  'blas': ['prototypes.h', 'members.h', 'function_names.inc', 'operations.inc', 'routines.inc',
-           'forms.inc', 'cblas_calls.inc'],
-  'mpi': ['prototypes.h', 'members.h', 'function_names.inc', 'constants.h', 'names.h',
-          'native_constants.inc', 'translations.inc', 'narrowings.inc'],
+  'nccl': common + ['first_versions.inc'],
+  'blas': common + ['operations.inc', 'routines.inc', 'forms.inc', 'cblas_calls.inc'],
+  'mpi': common + ['constants.h', 'names.h', 'native_constants.inc', 'translations.inc', 'narrowings.inc'],
+  'cublas': common + ['lt_prototypes.h', 'xt_prototypes.h', 'legacy_prototypes.h', 'macros.h', 'renames.h'],
+  'lapack': common + ['c_prototypes.h', 'macros.h', 'forms.inc'],
   'cuda': ['members.h', 'function_names.inc'],
 }
-other_inputs = {'mpi': files(source_root / 'src/mpi/constants.txt', '../mpi_types.h')}
+other_inputs = {
+  'mpi': files(source_root / 'src/mpi/constants.txt', '../mpi_types.h'),
+  'lapack': files(source_root / 'src/blas/functions.txt'),
+}
+# About a hundred forwarders in each, since a program pays at its start for every one that it links.
+forwarder_parts = {'blas': 6, 'cublas': 8, 'lapack': 40}
 
 generated_headers = []
 entry_point_sources = []
+slot_sources = []
 forwarder_sources = {}
 generator_inputs = {}
 foreach api, suffixes : includes
@@ -42,13 +49,17 @@ foreach api, suffixes : includes
   )
 
   if api in apis
-    sources = custom_target(
-      api + '_sources',
-      output: [api + '_entry_points.cpp', api + '_forwarders.cpp', api + '_other_forwarders.cpp'],
-      command: [generate, api, '@OUTPUT@'],
-      depend_files: inputs,
-    )
+    outputs = [api + '_entry_points.cpp', api + '_slots.cpp', api + '_forwarders_apart.cpp']
+    foreach part : range(forwarder_parts.get(api, 1))
+      outputs += '@0@_forwarders_@1@.cpp'.format(api, part)
+    endforeach
+    sources = custom_target(api + '_sources', output: outputs, command: [generate, api, '@OUTPUT@'], depend_files: inputs)
     entry_point_sources += sources[0]
-    forwarder_sources += {api: [sources[1], sources[2]]}
+    slot_sources += sources[1]
+    forwarders = []
+    foreach index : range(2, outputs.length())
+      forwarders += sources[index]
+    endforeach
+    forwarder_sources += {api: forwarders}
   endif
 endforeach

@@ -35,7 +35,7 @@ std::vector<const Kernels*> runnable_kernels() {
 }  // namespace
 
 loader::Checked<const Kernels*> choose_kernels() {
-  const std::string wanted = lowercase(trim(loader::environment("LATEBIND_BLAS_KERNEL")));
+  const std::string wanted = loader::setting("LATEBIND_BLAS_KERNEL");
   std::vector<std::string_view> names;
   for (const Kernels* kernels : runnable_kernels()) {
     if (wanted.empty() || wanted == kernels->name) return kernels;

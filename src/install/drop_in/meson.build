@@ -7,11 +7,23 @@ vendor_names = {
     'shared': ['blas', 'cblas', 'openblas'],
     'static': ['blas', 'cblas', 'openblas'],
     'packages': {'3.12.0': ['blas', 'cblas'], '0.3.0': ['openblas']},
+    # The real OpenBLAS holds LAPACK too.
+    'also': {'openblas': 'liblatebind-lapack.a'},
   },
   'mpi': {
     'shared': ['mpi'],
     'static': ['mpi'],
     'packages': {'5.0': ['mpi', 'mpi-c', 'mpi-cxx', 'mpich', 'ompi', 'ompi-c', 'ompi-cxx']},
+  },
+  'cublas': {
+    'shared': ['cublas', 'cublasLt'],
+    'static': ['cublas_static', 'cublasLt_static'],
+    'packages': {'13.3.0': ['cublas']},
+  },
+  'lapack': {
+    'shared': ['lapack', 'lapacke'],
+    'static': ['lapack', 'lapacke'],
+    'packages': {'3.11.0': ['lapack', 'lapacke']},
   },
 }
 
@@ -25,7 +37,7 @@ foreach api : apis
 
   forwarders = static_library(
     'latebind-' + api, forwarder_sources[api],
-    cpp_args: ['-DLATEBIND_NO_ASM_LABELS', '-fno-sanitize=all', '-fno-exceptions'],
+    cpp_args: ['-DLATEBIND_NO_ASM_LABELS', '-fno-sanitize=all', '-fno-exceptions', '-g0'],
     override_options: jump_options,
     install: true,
     install_dir: drop_in / 'lib',
@@ -39,18 +51,23 @@ foreach api : apis
     install_symlink(file, pointing_to: '../../..' / target, install_dir: drop_in / 'lib')
     libraries += file
   endforeach
+  also = names.get('also', {})
+  foreach name, archive : also
+    install_symlink(archive, pointing_to: '../../lapack/lib' / archive, install_dir: drop_in / 'lib')
+    libraries += archive
+  endforeach
   foreach name : names['shared']
     # CMake takes a link to a longer name for a library with a soname, and links it by its path.
     # Otherwise it passes -lnccl, which the CUDA Toolkit's folder may answer first.
     file = 'lib' + name + '.so'
-    values = {'api': api, 'latebind': 'liblatebind.so.0'}
+    values = {'api': api, 'also': also.get(name, ''), 'latebind': 'liblatebind.so.0'}
     configure_file(input: 'linker_script.in', output: file + '.latebind', configuration: values, install_dir: drop_in / 'lib')
     install_symlink(file, pointing_to: file + '.latebind', install_dir: drop_in / 'lib')
     libraries += file
   endforeach
   foreach name : names['static']
     file = 'lib' + name + '.a'
-    values = {'api': api, 'latebind': 'liblatebind-static.a -lstdc++ -lm -ldl -lpthread'}
+    values = {'api': api, 'also': also.get(name, ''), 'latebind': 'liblatebind-static.a -lstdc++ -lm -ldl -lpthread'}
     configure_file(input: 'linker_script.in', output: file, configuration: values, install_dir: drop_in / 'lib')
     libraries += file
   endforeach
@@ -70,7 +87,7 @@ foreach api : apis
       configure_file(
         input: 'vendor.pc.in',
         output: package + '.pc',
-        configuration: {'package': package, 'version': told, 'library': names['shared'][0]},
+        configuration: {'package': package, 'version': told, 'library': package in names['shared'] ? package : names['shared'][0]},
         install_dir: drop_in / 'lib/pkgconfig',
       )
     endforeach

@@ -7,7 +7,7 @@
 #include "loader/log.hpp"
 #include "nccl/builtin/builtin.hpp"
 #include "nccl/builtin/task.hpp"
-#include "nccl/errors.hpp"
+#include "nccl/unserved.hpp"
 
 namespace latebind::detail::nccl::builtin {
 namespace {

@@ -40,7 +40,7 @@ bool does_job_span_machines() {
 }
 
 bool wants_mpi() {
-  const std::string setting = lowercase(trim(loader::environment("LATEBIND_NCCL_TRANSPORT")));
+  const std::string setting = loader::setting("LATEBIND_NCCL_TRANSPORT");
   if (setting == "mpi" || setting == "shm") return setting == "mpi";
   require(setting.empty() || setting == "auto", ncclInvalidUsage, "LATEBIND_NCCL_TRANSPORT is \"",
           printable(setting), "\". Use auto, shm or mpi.");

@@ -13,9 +13,9 @@ namespace {
 using namespace std::chrono_literals;
 using Tasks = std::vector<std::unique_ptr<Task>>;
 
-class Driver {
+class Scheduler {
  public:
-  explicit Driver(std::span<std::unique_ptr<Task>> tasks) : tasks_(tasks) {}
+  explicit Scheduler(std::span<std::unique_ptr<Task>> tasks) : tasks_(tasks) {}
 
   // One task's failure does not stop the others. The first is returned.
   std::optional<Error> run() && {
@@ -110,10 +110,10 @@ ncclResult_t launch(std::span<std::unique_ptr<Task>> tasks) {
   if (!tasks.empty() && std::ranges::all_of(tasks, &Task::is_asynchronous)) {
     for (const auto& task : tasks) task->before_going_on_alone();
     Tasks own(std::make_move_iterator(tasks.begin()), std::make_move_iterator(tasks.end()));
-    std::thread([own = std::move(own)]() mutable noexcept { Driver(own).run(); }).detach();
+    std::thread([own = std::move(own)]() mutable noexcept { Scheduler(own).run(); }).detach();
     return ncclInProgress;
   }
-  if (auto failure = Driver(tasks).run()) throw std::move(*failure);
+  if (auto failure = Scheduler(tasks).run()) throw std::move(*failure);
   return ncclSuccess;
 }
 

@@ -1,4 +1,4 @@
-#include "nccl/errors.hpp"
+#include "nccl/unserved.hpp"
 
 #include <array>
 #include <atomic>

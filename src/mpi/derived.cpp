@@ -1,13 +1,9 @@
 // The functions that need no provider, or follow exactly from others that it has.
 
 #include <algorithm>
-#include <mutex>
-#include <string>
-#include <unordered_map>
-#include <vector>
 
 #include "mpi/binding.hpp"
-#include "mpi/constants.hpp"
+#include "mpi/handle_numbers.hpp"
 #include "mpi/narrowing.hpp"
 #include "mpi/refusal.hpp"
 #include "mpi/standard.hpp"
@@ -98,44 +94,6 @@ int get_info_string(MPI_Info info, const char* key, int* capacity, char* value, 
   *capacity = length + 1;
   return code;
 }
-
-// Numbers for the handles that are not predefined. Providers reuse handles, and with them the
-// numbers, so none is ever given back.
-class HandleNumbers {
- public:
-  template <class Handle>
-  static int to_int(Handle handle) noexcept {
-    const auto bits = reinterpret_cast<uintptr_t>(handle);
-    if (bits < first) return static_cast<int>(bits);
-    const std::scoped_lock lock(mutex);
-    try {
-      if (known == nullptr) known = new HandleNumbers;
-      if (!known->numbers_.contains(bits)) known->handles_.push_back(bits);
-      return known->numbers_.try_emplace(bits, first + known->handles_.size() - 1).first->second;
-    } catch (const std::bad_alloc&) {
-      return 0;
-    }
-  }
-
-  // A number that was never given out makes a handle that every function rejects.
-  template <class Handle>
-  static Handle from_int(int number) noexcept {
-    const auto bits = static_cast<uintptr_t>(number);
-    if (bits < constants::predefined_limit) return reinterpret_cast<Handle>(bits);
-    const std::scoped_lock lock(mutex);
-    if (known == nullptr || bits - first >= known->handles_.size()) return nullptr;
-    return reinterpret_cast<Handle>(known->handles_[bits - first]);
-  }
-
- private:
-  // The standard keeps the lower ones.
-  static constexpr uintptr_t first = 4096;
-  static inline constinit std::mutex mutex;
-  static inline constinit HandleNumbers* known = nullptr;
-
-  std::unordered_map<uintptr_t, int> numbers_;
-  std::vector<uintptr_t> handles_;
-};
 
 }  // namespace
 

@@ -14,7 +14,7 @@ const char* plain_text(ncclResult_t result);
 const char* error_string(ncclResult_t result);
 const char* last_error(ncclComm_t comm);
 
-struct Failure {
+struct Unserved {
   template <size_t index, class Result, class... Arguments>
   static Result call(Arguments...) {
     if constexpr (std::is_same_v<Result, ncclResult_t>) {

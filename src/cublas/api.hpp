@@ -1,0 +1,12 @@
+#pragma once
+
+#include "latebind/generated/cublas_api.hpp"
+
+namespace latebind::detail::cublas {
+
+class Binding : public dispatch::TableBinding<Table> {
+ public:
+  Binding() : TableBinding(function_names, unserved_table()) {}
+};
+
+}  // namespace latebind::detail::cublas

@@ -1,0 +1,104 @@
+// Decides whether a candidate is a cuBLAS that has its own cuBLASLt and can work here.
+#include "cublas/unserved.hpp"
+#include "cuda/driver.hpp"
+#include "loader/contents.hpp"
+#include "loader/paths.hpp"
+#include "loader/text.hpp"
+
+namespace latebind::detail::cublas {
+namespace {
+
+using loader::Contents;
+using loader::Rejection;
+using loader::Result;
+
+// Other major versions have other signatures and constants.
+loader::Objection check_major(std::string_view version) {
+  if (auto objection = loader::check_version(version, "12")) return objection;
+  if (is_older(version, "14"))
+    return cuda::check_driver_supports(version.substr(0, version.find('.')));
+  return Rejection{Result::wrong_abi,
+                   concat("it is version ", version, ", and latebind knows 12 and 13"),
+                   "install one of those, or update latebind"};
+}
+
+// What the names tell is judged now, because a cuBLASLt that was once loaded stays.
+loader::Objection screen(const Contents& contents, const loader::Provider&,
+                         const loader::Settings& settings) {
+  const std::string major = version_after(contents.soname(), ".so.");
+  if (major.empty()) return std::nullopt;
+  if (auto objection = check_major(major)) return objection;
+  const std::string named = contents.version_in_name();
+  const bool is_whole = split(named, '.').size() >= 3;
+  const std::string_view minimum = settings.minimum_version;
+  return loader::check_version(is_whole ? named : major,
+                               is_whole ? minimum : minimum.substr(0, minimum.find('.')));
+}
+
+std::string version_of(cublasStatus_t (*get_property)(libraryPropertyType, int*)) {
+  std::vector<std::string> parts;
+  for (const auto property : {MAJOR_VERSION, MINOR_VERSION, PATCH_LEVEL}) {
+    int value = 0;
+    if (get_property(property, &value) != CUBLAS_STATUS_SUCCESS) return {};
+    parts.push_back(concat(value));
+  }
+  return join(parts, ".");
+}
+
+loader::Probed probe(const loader::SharedObject& object, const Contents&, const loader::Provider&,
+                     const loader::Catalog&) {
+  auto binding = std::make_unique<Binding>();
+  binding->serve_natively(object);
+  Table& table = binding->table;
+  if (!binding->serves(table.cublasGetProperty) || !binding->serves(table.cublasLtGetProperty)) {
+    return Rejection{Result::missing_symbol, "it cannot be asked its version", "reinstall cuBLAS"};
+  }
+  binding->version = version_of(table.cublasGetProperty);
+  if (auto objection = check_major(binding->version)) return *objection;
+
+  const std::string companion =
+      loader::file_holding(reinterpret_cast<void*>(table.cublasLtGetProperty));
+  if (const std::string version = version_of(table.cublasLtGetProperty);
+      version != binding->version) {
+    return Rejection{Result::missing_dependency,
+                     concat("it is version ", binding->version,
+                            ", and the cuBLASLt that it got is ", version, ", at ", companion),
+                     "keep its own cuBLASLt beside it, and load no other first"};
+  }
+  binding->details = {{"cublaslt", companion}};
+  binding->unusable = cuda::check_driver_is_present();
+  if (binding->unusable)
+    table.cublasGetStatusString = table.cublasLtGetStatusString = status_string;
+  return {std::move(binding)};
+}
+
+loader::Probed foresee(const Contents& contents) {
+  auto binding = std::make_unique<Binding>();
+  binding->version = contents.version_in_name();
+  binding->unusable = cuda::check_driver_is_present();
+  binding->notes = {
+      "it is slow to load, so it was only inspected: `latebind doctor cublas` loads it"};
+  return {std::move(binding)};
+}
+
+// Every cuBLAS of its major version would get a cuBLASLt that the host has loaded.
+std::vector<loader::Place> beside_loaded_companion() {
+  std::vector<loader::Place> places;
+  for (const loader::LoadedObject& object : loader::loaded_objects()) {
+    if (loader::Host::is_own_load(object.path)) continue;
+    if (object.link.soname.starts_with("libcublas.so")) return {};
+    if (!object.link.soname.starts_with(api.catalog().companion)) continue;
+    places.push_back({std::string(loader::parent_of(loader::real_path(object.path))),
+                      "beside the loaded cuBLASLt"});
+  }
+  return places;
+}
+
+}  // namespace
+
+constinit const loader::Examiner examiner{.screen = screen,
+                                          .probe = probe,
+                                          .first_prefixes = beside_loaded_companion,
+                                          .foresee = foresee};
+
+}  // namespace latebind::detail::cublas

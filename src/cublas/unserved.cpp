@@ -1,0 +1,37 @@
+#include "cublas/unserved.hpp"
+
+namespace latebind::detail::cublas {
+
+// The provider's own text for a status cannot name the function that it lacks, so that one warns.
+cublasStatus_t refuse(size_t index) noexcept {
+  const bool is_missing = api.report().status == LATEBIND_UNAVAILABLE;
+  api.refuse(index, is_missing ? Level::info : Level::warn);
+  return is_missing ? CUBLAS_STATUS_NOT_INITIALIZED : CUBLAS_STATUS_NOT_SUPPORTED;
+}
+
+const char* status_name(cublasStatus_t status) {
+#define NAME(name)           \
+  case CUBLAS_STATUS_##name: \
+    return "CUBLAS_STATUS_" #name
+  switch (status) {
+    NAME(SUCCESS);
+    NAME(NOT_INITIALIZED);
+    NAME(ALLOC_FAILED);
+    NAME(INVALID_VALUE);
+    NAME(ARCH_MISMATCH);
+    NAME(MAPPING_ERROR);
+    NAME(EXECUTION_FAILED);
+    NAME(INTERNAL_ERROR);
+    NAME(NOT_SUPPORTED);
+    NAME(LICENSE_ERROR);
+  }
+#undef NAME
+  return "an unknown status";
+}
+
+// Many frameworks print this string and nothing else, so it carries the report.
+const char* status_string(cublasStatus_t status) {
+  return status == CUBLAS_STATUS_NOT_INITIALIZED ? api.report().text : status_name(status);
+}
+
+}  // namespace latebind::detail::cublas

@@ -1,0 +1,13 @@
+// Device memory. Each of these starts the driver if the program has not.
+#pragma once
+
+#include <cstddef>
+
+namespace latebind::detail::cuda {
+
+// As cudaMalloc, cudaFree and cudaMemcpy. False on failure.
+bool allocate(void** memory, size_t bytes);
+bool release(void* memory);
+bool copy(void* to, const void* from, size_t bytes);
+
+}  // namespace latebind::detail::cuda

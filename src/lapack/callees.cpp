@@ -1,0 +1,92 @@
+#include "lapack/callees.hpp"
+
+#include "blas/probes.hpp"
+#include "loader/text.hpp"
+
+namespace latebind::detail::lapack {
+namespace {
+
+using loader::file_holding;
+using loader::Objection;
+using loader::Rejection;
+using loader::Result;
+
+// Under f2c's convention the result is a double, and reads as another number.
+bool returns_floats(const Library& library) {
+  return reinterpret_cast<float (*)(const char*, size_t)>(library.routine("slamch"))("Base", 4) ==
+         2;
+}
+
+// A routine of another LAPACK, if this one's calls to itself go there.
+void* find_rival(const Library& library) {
+  void* callee = library.callee("dgetrf");
+  return callee != library.routine("dgetrf") ? callee : nullptr;
+}
+
+Objection check_own_convention(const Library& library) {
+  if (blas::bits_of_ilaver(library.routine("ilaver")) != 32) {
+    return Rejection{Result::wrong_abi, "its integers have 64 bits, and the program's have 32",
+                     "use its build with 32-bit integers (LP64)"};
+  }
+  if (returns_floats(library)) return std::nullopt;
+  return Rejection{Result::wrong_abi, "it returns floats as doubles, as f2c does",
+                   "use a LAPACK that was built with gfortran"};
+}
+
+Objection check_rival(const Library& library) {
+  void* rival = find_rival(library);
+  const auto object = loader::SharedObject::holding(rival);
+  void* ilaver = object ? object->symbol(concat(library.prefix, "ilaver_").c_str()) : nullptr;
+  if (ilaver == nullptr || blas::bits_of_ilaver(ilaver) == 32) return std::nullopt;
+  return Rejection{
+      Result::wrong_abi,
+      concat("its calls to itself reach ", file_holding(rival), ", whose integers have 64 bits"),
+      "link the program to a LAPACK with 32-bit integers, or to none"};
+}
+
+Objection check_blas(const Library& library) {
+  const auto mismatch = [](void* callee, std::string_view flaw, const char* fix) {
+    return Rejection{Result::wrong_abi,
+                     concat("it calls the BLAS in ", file_holding(callee), ", ", flaw), fix};
+  };
+  if (void* ddot = library.callee("ddot"); ddot != nullptr && blas::bits_of_ddot(ddot) != 32) {
+    return mismatch(ddot, "whose integers have 64 bits", "keep that BLAS out of the process");
+  }
+  void* zdotc = library.callee("zdotc");
+  void* linked = library.routine("zdotc");
+  if (zdotc == nullptr || linked == nullptr) return std::nullopt;
+  const bool is_from_gfortran = library.object.symbol("_gfortran_concat_string") != nullptr;
+  const bool expects_argument = !is_from_gfortran && blas::returns_complex_by_argument(linked);
+  if (blas::returns_complex_by_argument(zdotc) == expects_argument) return std::nullopt;
+  return mismatch(zdotc, "which returns complex numbers in another way",
+                  "use that BLAS's own LAPACK, or for MKL set MKL_INTERFACE_LAYER=GNU");
+}
+
+}  // namespace
+
+void* Library::routine(std::string_view name) const {
+  return object.symbol(concat(prefix, name, "_").c_str());
+}
+
+void* Library::callee(std::string_view name) const {
+  return object.callee(concat(prefix, name, "_").c_str());
+}
+
+Objection check_calls(const Library& library) {
+  for (const auto check : {check_own_convention, check_rival, check_blas}) {
+    if (auto objection = check(library)) return objection;
+  }
+  return std::nullopt;
+}
+
+void describe_calls(const Library& library, loader::Accepted& accepted) {
+  const std::string blas = file_holding(library.callee("dgemm"));
+  accepted.details.push_back({"blas", blas.empty() ? "cannot tell" : blas});
+  if (void* rival = find_rival(library)) {
+    accepted.warnings.push_back(
+        concat("its calls to itself reach ", file_holding(rival),
+               ", which the dynamic linker put ahead of it: select that LAPACK"));
+  }
+}
+
+}  // namespace latebind::detail::lapack

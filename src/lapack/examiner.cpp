@@ -1,0 +1,80 @@
+// Decides whether a candidate is a LAPACK that can be called as lapack.h declares it.
+#include <algorithm>
+#include <array>
+
+#include "blas/api.hpp"
+#include "blas/hazards.hpp"
+#include "blas/providers.hpp"
+#include "lapack/lapacke.hpp"
+#include "loader/text.hpp"
+
+namespace latebind::detail::lapack {
+namespace {
+
+using loader::Contents;
+
+constexpr std::string_view core = "dgesv_ dgetrf_ dpotrf_ dsyev_ ilaver_ slamch_";
+
+// SciPy's wheels rename every symbol.
+loader::Checked<std::string_view> find_prefix(const Contents& contents) {
+  for (const std::string_view prefix : {"", "scipy_"}) {
+    const auto is_defined = [&](auto name) { return contents.defines(concat(prefix, name)); };
+    if (std::ranges::all_of(words(core), is_defined)) return prefix;
+  }
+  return loader::Rejection{loader::Result::missing_symbol,
+                           concat("it lacks some of ", join(words(core), ", ")),
+                           "use a complete LAPACK with 32-bit integers"};
+}
+
+loader::Objection screen(const Contents& contents, const loader::Provider&,
+                         const loader::Settings&) {
+  auto prefix = find_prefix(contents);
+  return prefix ? blas::check_mkl_is_whole(contents) : prefix.rejection();
+}
+
+loader::Probed probe(const loader::SharedObject& object, const Contents& contents,
+                     const loader::Provider&, const loader::Catalog& catalog) {
+  auto prefix = find_prefix(contents);
+  if (!prefix) return prefix.rejection();
+  if (auto objection = blas::check_insides(object, catalog)) return *objection;
+  const void* dgesv = object.symbol(concat(*prefix, "dgesv_").c_str());
+  auto holder = loader::SharedObject::holding(dgesv);
+  const auto is_held = [&](auto name) { return holder->symbol(concat(*prefix, name).c_str()); };
+  if (!holder || !std::ranges::all_of(words(core), is_held)) {
+    return loader::Rejection{loader::Result::missing_symbol,
+                             "its routines are spread over several files",
+                             "name the file that has them all"};
+  }
+  const Library library{std::move(*holder), *prefix};
+  if (auto objection = check_calls(library)) return *objection;
+
+  auto binding = std::make_unique<Binding>();
+  binding->serve_natively(object, *prefix);
+  int major = 0;
+  int minor = 0;
+  int patch = 0;
+  binding->table.ilaver_(&major, &minor, &patch);
+  binding->version = concat(major, ".", minor, ".", patch);
+  describe_calls(library, *binding);
+  add_lapacke(*binding, library);
+  blas::warn_of_openmp(object, *binding);
+  return {std::move(binding)};
+}
+
+// BLAS is bound first even if it has no LAPACK, since a separate one then finds it under its
+// soname.
+std::optional<loader::Place> chosen_blas() {
+  const dispatch::Binding* blas = blas::api.bind();
+  if (blas == nullptr) throw std::bad_alloc();
+  const loader::Report& report = blas->report();
+  const std::array with_lapack{blas::mkl.name, blas::openblas.name, blas::flexiblas.name};
+  if (std::ranges::count(with_lapack, report.provider) == 0) return std::nullopt;
+  return loader::Place{report.path, "the chosen BLAS"};
+}
+
+}  // namespace
+
+constinit const loader::Examiner examiner{
+    .screen = screen, .probe = probe, .first_file = chosen_blas};
+
+}  // namespace latebind::detail::lapack

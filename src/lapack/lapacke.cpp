@@ -1,0 +1,94 @@
+#include "lapack/lapacke.hpp"
+
+#include "blas/probes.hpp"
+#include "loader/contents.hpp"
+#include "loader/paths.hpp"
+#include "loader/search.hpp"
+#include "loader/text.hpp"
+
+namespace latebind::detail::lapack {
+namespace {
+
+using loader::file_holding;
+using loader::SharedObject;
+
+// The binding of its LAPACK holds its functions.
+struct Lapacke : loader::Accepted {
+  [[nodiscard]] bool serves(std::string_view) const override { return false; }
+};
+
+loader::Probed probe(const SharedObject& object, const loader::Contents&, const loader::Provider&,
+                     const loader::Catalog&) {
+  void* ilaver = object.callee("ilaver_");
+  // It may have been built for wide integers and yet reach a global LAPACK with narrow ones.
+  for (void* each : {ilaver, object.symbol("ilaver_")}) {
+    if (each != nullptr && blas::bits_of_ilaver(each) == 32) continue;
+    return loader::Rejection{loader::Result::wrong_abi,
+                             "it is not over a LAPACK with 32-bit integers",
+                             "use its build with 32-bit integers (LP64)"};
+  }
+  return {std::make_unique<Lapacke>()};
+}
+
+constexpr loader::Provider providers[] = {{.name = "reference", .sonames = "liblapacke.so.3"}};
+constexpr loader::Examiner separate_examiner{.probe = probe};
+constexpr loader::Catalog catalog{.name = "lapacke",
+                                  .title = "LAPACKE",
+                                  .variable = "LATEBIND_LAPACKE",
+                                  .default_selection = "auto",
+                                  .how_to_install = "install liblapacke",
+                                  .providers = providers,
+                                  .required_symbols = "LAPACKE_dgesv LAPACKE_dgesv_work",
+                                  .examiner = &separate_examiner};
+
+// LAPACKE asks for liblapack.so.3, and gets whichever is loaded or else the system's choice. Debian
+// puts one that is over OpenBLAS beside each OpenBLAS.
+Library load_twin(const Library& library, std::string_view folder) {
+  const std::string soname = "liblapack.so.3";
+  const std::string path = loader::join_path(folder, soname);
+  loader::Host host;
+  if (host.find_loaded(soname) == nullptr) {
+    auto contents = loader::Contents::inspect(path, host);
+    if (!contents) return {};
+    loader::Host::note_own_loads(contents->new_files());
+  } else if (!SharedObject::if_loaded(path)) {
+    return {};
+  }
+  auto object = SharedObject::load(path);
+  if (!object) return {};
+  Library twin{std::move(*object), library.prefix};
+  return twin.callee("dgemm") == library.callee("dgemm") ? std::move(twin) : Library{};
+}
+
+}  // namespace
+
+void add_lapacke(Binding& binding, const Library& library) {
+  if (binding.serves(binding.table.LAPACKE_dgesv)) {
+    binding.details.push_back(
+        {"lapacke", file_holding(reinterpret_cast<void*>(binding.table.LAPACKE_dgesv))});
+    return;
+  }
+  const std::string folder(loader::parent_of(file_holding(library.routine("dgesv"))));
+  const Library twin = load_twin(library, folder);
+  loader::Settings settings;
+  settings.folders = {folder};
+  auto [report, object, accepted] = loader::search(catalog, settings);
+  binding.details.push_back({"lapacke", accepted ? loader::real_path(report.path) : "none"});
+  if (!accepted) {
+    const loader::Attempt& first = report.attempts.front();
+    binding.notes.push_back(
+        concat("there is no LAPACKE (", first.path, ": ", first.reason, "): ", first.fix));
+    binding.lapacke_absence = printable(concat("There is no LAPACKE: ", first.fix, ". "));
+    return;
+  }
+  void* callee = object.callee("dgesv_");
+  if (callee != library.routine("dgesv") &&
+      !(twin.object != SharedObject{} && callee == twin.routine("dgesv"))) {
+    binding.notes.push_back(concat("LAPACKE calls another LAPACK, ", file_holding(callee)));
+  }
+  // This also brings the Fortran routines that Netlib keeps apart, in libtmglib.
+  binding.serve_natively(object);
+  binding.lapacke = std::move(object);
+}
+
+}  // namespace latebind::detail::lapack

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "lapack/api.hpp"
+#include "lapack/callees.hpp"
+
+namespace latebind::detail::lapack {
+
+// Where the LAPACK has no LAPACKE, seeks a separate one and has it call this LAPACK. Adds the
+// detail "lapacke", and a note if there is none or it calls another.
+void add_lapacke(Binding& binding, const Library& library);
+
+}  // namespace latebind::detail::lapack

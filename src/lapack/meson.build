@@ -1,0 +1,4 @@
+core_sources += files('api.cpp')
+if get_option('lapack')
+  core_sources += files('callees.cpp', 'examiner.cpp', 'lapacke.cpp')
+endif

@@ -1,0 +1,18 @@
+loader_sources = files(
+  'bytes.cpp', 'contents.cpp', 'elf_header.cpp', 'elf_image.cpp', 'file.cpp', 'finder.cpp',
+  'fork_guard.cpp', 'host.cpp', 'ld_cache.cpp', 'paths.cpp', 'places.cpp', 'process.cpp',
+  'python_environment.cpp', 'report.cpp', 'search.cpp', 'selection.cpp', 'shared_object.cpp',
+  'soname.cpp', 'stubs.cpp', 'text.cpp', 'trial.cpp',
+)
+
+# It runs once, so its cost is that of paging it in.
+parts += static_library('loader', loader_sources, cpp_args: section_args, override_options: small_options, kwargs: part_options)
+
+# spdlog's headers alone. Its own flags would select its shared library.
+spdlog = dependency('spdlog', include_type: 'system').partial_dependency(compile_args: true, includes: true)
+parts += static_library(
+  'log', 'log.cpp',
+  cpp_args: [section_args, '-USPDLOG_COMPILED_LIB', '-USPDLOG_SHARED_LIB', '-UFMT_SHARED', '-DFMT_HEADER_ONLY'],
+  override_options: small_options,
+  kwargs: part_options + {'dependencies': [internal_dep, spdlog]},
+)

@@ -1,0 +1,58 @@
+// Allocating and registering buffers.
+#include <cstdlib>
+
+#include "cuda/allocation.hpp"
+#include "cuda/memory.hpp"
+#include "nccl/builtin/builtin.hpp"
+#include "nccl/builtin/communicator.hpp"
+
+namespace latebind::detail::nccl::builtin {
+
+namespace {
+
+// Device memory for a program that uses a GPU, and otherwise the processor's.
+void allocate(void** memory, size_t bytes) {
+  given(memory) = nullptr;
+  if (bytes == 0) return;
+  if (cuda::has_context()) {
+    require(cuda::allocate(memory, bytes), ncclUnhandledCudaError, "cuMemAlloc failed");
+  } else if (posix_memalign(memory, NCCL_WIN_REQUIRED_ALIGNMENT, bytes) != 0) {
+    throw std::bad_alloc();
+  }
+}
+
+void release(void* memory) {
+  if (cuda::place_of(memory) != cuda::Place::device) return std::free(memory);
+  require(cuda::release(memory), ncclUnhandledCudaError, "cuMemFree failed");
+}
+
+// No buffer needs registering, so its address serves as the handle.
+template <class Handle>
+void enrol(ncclComm_t comm, void* buffer, size_t, Handle* handle) {
+  Communicator::find(comm);
+  given(handle) = static_cast<Handle>(buffer);
+}
+
+void enrol_window(ncclComm_t comm, void* buffer, size_t bytes, ncclWindow_t* window, int) {
+  enrol(comm, buffer, bytes, window);
+}
+
+void withdraw(ncclComm_t comm, void*) { Communicator::find(comm); }
+
+void get_buffer(ncclComm_t comm, ncclWindow_t window, void** buffer) {
+  enrol(comm, window, 0, buffer);
+}
+
+}  // namespace
+
+void add_memory(Table& table) {
+  table.ncclMemAlloc = entry<allocate>;
+  table.ncclMemFree = entry<release>;
+  table.ncclCommRegister = entry<enrol<void*>>;
+  table.ncclCommDeregister = entry<withdraw>;
+  table.ncclCommWindowRegister = entry<enrol_window>;
+  table.ncclCommWindowDeregister = entry<withdraw>;
+  table.ncclWinGetUserPtr = entry<get_buffer>;
+}
+
+}  // namespace latebind::detail::nccl::builtin
