@@ -26,7 +26,7 @@ LATEBIND_PUBLIC int latebind_blas_get_threads(void);
 LATEBIND_PUBLIC latebind_error latebind_blas_set_threads(int count);
 
 /* These two take a list in the syntax of LATEBIND_BLAS, and that variable does not outrank it. A
- * process can use up to 8 libraries in all. */
+ * process can load up to 8 libraries in all. */
 
 /* Gives another provider's table and report, and changes nothing else. Either output may be null.
  */

@@ -21,7 +21,7 @@ LATEBIND_PUBLIC latebind_api* latebind_mpi(void);
 LATEBIND_PUBLIC latebind_api* latebind_cublas(void);
 LATEBIND_PUBLIC latebind_api* latebind_lapack(void);
 
-/* ---- Questions. The first one runs the search. None aborts, prints or calls MPI_Init. ---- */
+/* ---- Questions. The first one runs the search. None aborts, warns or calls MPI_Init. ---- */
 
 typedef enum latebind_status {
   LATEBIND_UNAVAILABLE = 0,
@@ -87,8 +87,8 @@ LATEBIND_PUBLIC const char* latebind_last_error(void);
 /* Does now what the first call would do. */
 LATEBIND_PUBLIC latebind_error latebind_load(latebind_api* api);
 
-/* Settings hold until a provider is loaded. After a search that found nothing, changing one makes
- * the next question or call search again. */
+/* Settings can be changed until a provider is loaded. After a search that found nothing, changing
+ * one makes the next question or call search again. */
 
 /* A list in the syntax of LATEBIND_<API>, which outranks it. */
 LATEBIND_PUBLIC latebind_error latebind_set_selection(latebind_api* api, const char* list);

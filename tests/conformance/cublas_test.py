@@ -17,15 +17,15 @@ class Headers:
         self.flags = ["-isystem", folder, *flags]
         self.includes = [part for file in self.files for part in ("-include", file)]
         self.text = self.compile("", "-E", "-P").stdout
-        self.functions = set(
-            re.findall(r"(?<!return)[ *\n](cublas\w+) ?\([^{};]*\)[^{};]*;", self.text)
-        )
+        declared = r"(?:^|[;{}])\s*(?! ?return)[\w *]+[ *\n](cublas\w+) ?\([^{};]*\)\s*(?:__\w+ ?\([^{};]*)?(?=;)"
+        self.functions = set(re.findall(declared, re.sub(r"\s+", " ", self.text)))
         self.inline = set(re.findall(r"inline cublasStatus_t\s+(\w+)", self.text))
-        bodies = re.findall(r"enum[\w ]*{([^}]*)}\s*(?:cublas\w+|cudaDataType);", self.text)
-        self.constants = set(re.findall(r"(?:^|,)\s*(\w+)", ",".join(bodies)))
-        self.renames = set(
-            re.findall(r"#define cublas\w+ cublas\w+_v2\w*", self.compile("", "-E", "-dM").stdout)
+        bodies = re.findall(
+            r"enum[\w\s]*{([^}]*)}\s*(?:cublas|cudaDataType|libraryProp)", self.text
         )
+        self.constants = set(re.findall(r"(?:^|,)\s*(\w+)", ",".join(bodies)))
+        macros = re.findall(r"#define (cublas\w+) (\w+)", self.compile("", "-E", "-dM").stdout)
+        self.renames = {(name, target) for name, target in macros if target in self.functions}
 
     def compile(self, code, *flags):
         source = scratch() / "source.cpp"
@@ -83,13 +83,13 @@ class Cublas(unittest.TestCase):
         self.assertGreater(self.compare(need(CUDA / "include/cublas_v2.h").parent), 700)
 
     def test_the_headers_agree_with_12_0_and_12_9(self):
-        for release, count in (("12.0", 770), ("12.9", 779)):
+        for release, count in (("12.0", 773), ("12.9", 783)):
             folder = conda(f"cublas-{release}/targets/x86_64-linux/include")
             self.assertEqual(self.compare(folder), count)
 
     def test_the_headers_have_all_of_13_3(self):
         folder = conda("cublas-13.3/targets/x86_64-linux/include")
-        self.assertEqual(self.compare(folder, is_newest=True), 796)
+        self.assertEqual(self.compare(folder, is_newest=True), 799)
 
 
 main()

@@ -20,8 +20,8 @@ class Lapack(unittest.TestCase):
     maxDiff = None
 
     def test_every_function_is_declared_and_links(self):
-        vendors = functions(VENDORS) - {"__attribute__", "__asm__"}
-        self.assertEqual(len(vendors), 3802)
+        vendors = functions(VENDORS)
+        self.assertEqual(len(vendors), 3820)
         self.assertEqual(vendors - functions(OURS), set())
         self.assertEqual(vendors - linkable("lapack"), set())
 

@@ -7,6 +7,16 @@
 #include <latebind/cublas_table.h>
 #include <stdio.h>
 
+#ifdef __cplusplus
+/* Neither the function nor its inline overload may take the other's symbol. */
+template <class Precision>
+int multiply_nothing(Precision precision) {
+  const cudaDataType type = CUDA_R_32F;
+  return cublasGemmEx(nullptr, CUBLAS_OP_N, CUBLAS_OP_N, 0, 0, 0, nullptr, nullptr, type, 1,
+                      nullptr, type, 1, nullptr, nullptr, type, 1, precision, CUBLAS_GEMM_DEFAULT);
+}
+#endif
+
 int main(int argc, char** argv) {
   const float a[] = {1, 2, 3, 4};
   float square[4] = {0};
@@ -18,6 +28,9 @@ int main(int argc, char** argv) {
     printf("available %d, version %d and %d\n", latebind_available(latebind_cublas()), major,
            (int)(cublasLtGetVersion() / 10000));
     if (latebind_available(latebind_cublas())) return cublasCreate(&handle);
+#ifdef __cplusplus
+    if (multiply_nothing(CUDA_R_32F) != 1 || multiply_nothing(CUBLAS_COMPUTE_32F) != 1) return 1;
+#endif
   }
   cblas_sgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, 2, 2, 2, 1, a, 2, a, 2, 0, square, 2);
   printf("%g %g %g %g\n", square[0], square[1], square[2], square[3]);

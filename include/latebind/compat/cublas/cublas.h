@@ -1,8 +1,9 @@
 /* A drop-in cublas.h: the first API, which has no handles. */
 #pragma GCC system_header /* for #include_next */
 #if !defined(LATEBIND_NO_CUDA_HEADERS) && __has_include_next(<cublas.h>)
-#  include_next <cublas.h>
 #  include "latebind/cublas_labels.h"
+/* The toolkit has its own, which must follow the labels. */
+#  include_next <cublas.h>
 #elif !defined(LATEBIND_CUBLAS_H)
 #  define LATEBIND_CUBLAS_H
 

@@ -1,8 +1,9 @@
 /* A drop-in cublasLt.h: products with descriptors. */
 #pragma GCC system_header /* for #include_next */
 #if !defined(LATEBIND_NO_CUDA_HEADERS) && __has_include_next(<cublasLt.h>)
-#  include_next <cublasLt.h>
 #  include "latebind/cublas_labels.h"
+/* The toolkit has its own, which must follow the labels. */
+#  include_next <cublasLt.h>
 #elif !defined(LATEBIND_CUBLAS_LT_H)
 #  define LATEBIND_CUBLAS_LT_H
 

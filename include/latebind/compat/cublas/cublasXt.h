@@ -1,8 +1,9 @@
 /* A drop-in cublasXt.h: products over several GPUs. */
 #pragma GCC system_header /* for #include_next */
 #if !defined(LATEBIND_NO_CUDA_HEADERS) && __has_include_next(<cublasXt.h>)
-#  include_next <cublasXt.h>
 #  include "latebind/cublas_labels.h"
+/* The toolkit has its own, which must follow the labels. */
+#  include_next <cublasXt.h>
 #elif !defined(LATEBIND_CUBLAS_XT_H)
 #  define LATEBIND_CUBLAS_XT_H
 

@@ -1,8 +1,9 @@
 /* A drop-in cublas_api.h: what the other four headers share. */
 #pragma GCC system_header /* for #include_next */
 #if !defined(LATEBIND_NO_CUDA_HEADERS) && __has_include_next(<cublas_api.h>)
-#  include_next <cublas_api.h>
 #  include "latebind/cublas_labels.h"
+/* The toolkit has its own, which must follow the labels. */
+#  include_next <cublas_api.h>
 #elif !defined(LATEBIND_CUBLAS_API_H)
 #  define LATEBIND_CUBLAS_API_H
 
