@@ -7,7 +7,7 @@ import re
 import shutil
 import unittest
 
-from support.consumers import CONSUMERS
+from support.consumers import COMPILERS, CONSUMERS
 from support.harness import (
     CC,
     COMMAND,
@@ -141,6 +141,26 @@ class Compiling(unittest.TestCase):
             part,
         )
         self.check_hidden(build(CXX, f"-L{CUDA}/lib64", "-lcudart_static", source=part))
+
+    def test_cmakes_toolkit_finder_can_be_given_our_libraries(self):
+        folder, libraries = scratch(), install().libdir / "latebind/cublas/lib"
+        given = [
+            f"-DCUDA_{name}_LIBRARY={libraries}/lib{name}.so" for name in ("cublas", "cublasLt")
+        ]
+        project = CONSUMERS / "toolkit"
+        run(
+            need("cmake"),
+            "-GNinja",
+            project,
+            f"-DCUDAToolkit_ROOT={toolkit().parent}",
+            *given,
+            cwd=folder,
+            env=COMPILERS,
+        )
+        run("ninja", "-C", folder)
+        self.assertTrue(has_forwarders(folder / "products"))
+        self.assertNotIn("cublas", " ".join(needed(folder / "products")))
+        self.assertIn(run(folder / "products", status=None).returncode, (0, 77))
 
     def test_on_a_gpu_three_products_equal_the_directly_linked_ones(self):
         source, direct = CONSUMERS / "gpu_products.c", scratch() / "direct"

@@ -195,7 +195,9 @@ class ExplicitApi(unittest.TestCase):
         self.check_beside(SYSTEM_HEADERS / "openblas-pthread/cblas.h")
 
     def test_the_tables_stand_beside_the_vendors_lapacke_h_and_both_of_cublass_apis(self):
-        self.check_beside(Path("/usr/include/lapacke.h"))
+        need("/usr/include/lapacke.h")
+        for side in ("BEFORE", "AFTER"):
+            self.check(f"-D{side}=<lapacke.h>")
         self.check_beside(CUDA / "include/cublas_v2.h")
         self.check_beside(CUDA / "include/cublas.h")
 

@@ -111,6 +111,21 @@ TEST_CASE("ATLAS's LAPACK serves") {
   check_provider("atlas");
 }
 
+TEST_CASE("a LAPACK whose symbols have the prefix of SciPy's wheels serves") {
+  const std::string archive = system_library("liblapack_pic.a");
+  shell("cd " + test::quoted(path("")) + " && nm --quiet -gj --defined-only " + archive +
+        " | awk '/_$/ && !seen[$1]++ { print $1, \"scipy_\" $1 }' >renames && objcopy "
+        "--redefine-syms=renames " +
+        archive + " renamed.a");
+  std::string flags =
+      path("renamed.a") + " " + system_library("blas/libblas.so.3") + " -lgfortran -lm";
+  for (const char* name : {"dgesv", "dpotrf", "dsyev", "ilaver", "slamch", "slange"})
+    flags += std::string(" -Wl,-u,scipy_") + name + "_";
+  set("LATEBIND_LAPACK", build_library("libscipy_openblas.so", "quirks.c", flags));
+  check_fortran();
+  CHECK(lapack().provider() == "openblas");
+}
+
 TEST_CASE("a BLAS that is global is named if it takes the calls, and not if it came too late") {
   const std::string blis = system_library("libblis.so.4");
   const std::string blas = system_library("blas/libblas.so.3");

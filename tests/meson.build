@@ -50,7 +50,9 @@ foreach name : [
 ]
   program = executable(name + '_test', name + '_test.cpp', link_with: support, kwargs: test_options)
   is_threaded = name in ['host', 'mpi_builtin', 'own_library', 'stubs', 'threads']
-  test(name, program, protocol: 'tap', timeout: 600, depends: stub_libraries, suite: is_threaded ? 'threads' : [])
+  # Meson puts what a test depends on in its library path, where a LAPACK would take the stub BLAS.
+  depends = name == 'lapack' ? [] : stub_libraries
+  test(name, program, protocol: 'tap', timeout: 600, depends: depends, suite: is_threaded ? 'threads' : [])
   threaded += is_threaded ? program : []
 endforeach
 

@@ -68,6 +68,10 @@ class Mpiexec(unittest.TestCase):
         self.assertIn("one rank only", result.stderr)
         self.assertEqual(result.stdout, "")
 
+    def test_the_stub_runs_one_rank_too(self):
+        result = launch([tool("mpiexec")], program(), ranks=1, env={"LATEBIND_MPI": "stub"})
+        self.assertIn("got 42", result.stdout)
+
     def test_with_no_mpi_it_gives_the_report(self):
         result = launch([tool("mpiexec")], program(), env={"LATEBIND_MPI": "none"}, status=1)
         self.assertIn("MPI: unavailable", result.stderr)

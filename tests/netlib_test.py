@@ -27,7 +27,10 @@ def stand_in():
     """A libblas.so.3 of our forwarders, with the variables that reference CBLAS exports."""
     folder = scratch()
     (folder / "data.cpp").write_text("int RowMajorStrg, CBLAS_CallFromC;\n")
-    sources = [BUILD / "include/latebind/generated/blas_forwarders.cpp", folder / "data.cpp"]
+    sources = [
+        *BUILD.glob("include/latebind/generated/blas_forwarders_[0-9].cpp"),
+        folder / "data.cpp",
+    ]
     flags = ["-shared", "-fPIC", "-O2", "-Wl,-soname,libblas.so.3", *OWN_HEADERS]
     run(*CXX, *flags, *sources, "-o", folder / "libblas.so.3", *install().flags("latebind"))
     return folder

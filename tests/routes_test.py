@@ -14,7 +14,7 @@ from support.consumers import (
 from support.harness import CC, CUDA, SOURCE, install, main, need, run, scratch
 
 # The routes that build latebind itself leave out what takes longest.
-SMALL = ["blas=false", "mpi=false", "stubs=false"]
+SMALL = ["blas=false", "mpi=false", "cublas=false", "lapack=false", "stubs=false"]
 
 
 def cmake(build, *options):
@@ -32,6 +32,8 @@ class Routes(ConsumerTest):
         build = scratch()
         cmake(build, f"-DCMAKE_PREFIX_PATH={install().root}")
         self.check_both(build)
+        self.assertEqual(run(build / "solve").stdout, "3 5, 3 5\n")
+        self.assertEqual(run(build / "square", "never").stdout, "7 10 15 22\n")
         cmake(build, f"-DCMAKE_C_FLAGS={vendors_nccl_first()}")
         self.check_both(build, vendors_header=True)
 

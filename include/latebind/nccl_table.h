@@ -8,7 +8,7 @@
 #include "latebind/latebind.h"
 
 #ifndef NCCL_MAJOR
-#  if __has_include(<nccl.h>) && __has_include(<cuda_runtime.h>)
+#  if !defined(LATEBIND_NO_CUDA_HEADERS) && __has_include(<nccl.h>) && __has_include(<cuda_runtime.h>)
 #    include <nccl.h>
 #  else
 #    include "latebind/compat/nccl/nccl.h"

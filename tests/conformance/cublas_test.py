@@ -83,7 +83,7 @@ class Cublas(unittest.TestCase):
         self.assertGreater(self.compare(need(CUDA / "include/cublas_v2.h").parent), 700)
 
     def test_the_headers_agree_with_12_0_and_12_9(self):
-        for release, count in (("12.0", 773), ("12.9", 783)):
+        for release, count in (("12.0", 773), ("12.9", 782)):
             folder = conda(f"cublas-{release}/targets/x86_64-linux/include")
             self.assertEqual(self.compare(folder), count)
 

@@ -15,3 +15,9 @@ target_link_libraries(app PRIVATE latebind::nccl latebind::blas latebind::mpi)
 
 add_executable(static_app ../served.c)
 target_link_libraries(static_app PRIVATE latebind::nccl_static latebind::blas_static latebind::mpi_static)
+
+add_executable(solve ../lapack/solve.c)
+target_link_libraries(solve PRIVATE latebind::lapack)
+
+add_executable(square ../square.c)
+target_link_libraries(square PRIVATE latebind::cublas_static latebind::blas_static)

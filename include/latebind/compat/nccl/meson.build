@@ -1,17 +1,17 @@
 asked = get_option('nccl_header_version').strip()
-announced = {}
-foreach minor : range(7, 33)
-  foreach patch : range(100)
-    version = '2.@0@.@1@'.format(minor, patch)
-    if version in [asked, asked + '.0']
-      code = (minor > 8 ? 20000 : 2000) + 100 * minor + patch
-      announced = {'version': version, 'minor': minor, 'patch': patch, 'code': code}
-    endif
-  endforeach
+parts = asked.split('.')
+parts += parts.length() == 2 ? ['0'] : []
+# Meson has no patterns, and to_int() stops with an error of its own.
+numbers = {}
+foreach number : range(100)
+  numbers += {number.to_string(): number}
 endforeach
-if announced == {}
+minor = parts.length() == 3 and parts[0] == '2' ? numbers.get(parts[1], 0) : 0
+if minor < 7 or minor > 32 or parts[2] not in numbers
   error('nccl_header_version is "@0@". It must be a version from 2.7 to 2.32, such as 2.18.5.'.format(asked))
 endif
 
-nccl_header_version = announced['version']
+nccl_header_version = '.'.join(parts)
+patch = numbers[parts[2]]
+announced = {'minor': minor, 'patch': patch, 'code': (minor > 8 ? 20000 : 2000) + 100 * minor + patch}
 nccl_header = configure_file(input: 'nccl.h.in', output: 'nccl.h', configuration: announced)
