@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <filesystem>
+#include <thread>
 
 #include "support/checks.hpp"
 #include "test_config.hpp"
@@ -141,7 +142,27 @@ TEST_CASE("a cuBLASLt that the host has loaded brings its own cuBLAS, and is for
   set("LATEBIND_CUBLAS", first);
   CHECK(result_at(cublas(), first) == "missing_dependency");
   CHECK_CONTAINS(attempt_at(cublas(), first).reason,
-                 "13.1.0, and the cuBLASLt that it got is 13.2.0");
+                 "has loaded " + path("hosts/libcublasLt.so.13"));
+}
+
+TEST_CASE("a copy of its own cuBLASLt will do, and a cuBLAS with none beside it is rejected") {
+  const std::string whole = fake_pair("whole", 13);
+  const std::string lone = write_file("lone/libcublas.so.13", read_file(whole));
+  const std::string copy =
+      write_file("copy/libcublasLt.so.13", read_file(path("whole/libcublasLt.so.13")));
+  REQUIRE(dlopen(copy.c_str(), RTLD_NOW) != nullptr);
+  set("LATEBIND_CUBLAS", lone + "," + whole);
+  CHECK_CONTAINS(attempt_at(cublas(), lone).reason, "is not beside it");
+  CHECK(cublas().path() == whole);
+  CHECK(cublas().detail("cublaslt") == copy);
+}
+
+TEST_CASE("a real cuBLAS is not paired with the loaded cuBLASLt of another real release") {
+  const std::string file = conda_path("cublas-12.0/lib/libcublas.so.12");
+  REQUIRE(dlopen(conda_path("cublas-12.9/lib/libcublasLt.so.12").c_str(), RTLD_NOW) != nullptr);
+  set("LATEBIND_CUBLAS", file + ",auto");
+  CHECK(result_at(cublas(), file) == "missing_dependency");
+  CHECK(cublas().version().starts_with("12.9."));
 }
 
 TEST_CASE("a cuBLASLt that is cut short is named, and nothing crashes") {
@@ -151,11 +172,19 @@ TEST_CASE("a cuBLASLt that is cut short is named, and nothing crashes") {
   CHECK_CONTAINS(attempt_at(cublas(), file).reason, "libcublasLt.so.13 (truncated");
 }
 
-TEST_CASE("an old cuBLAS leaves no cuBLASLt behind for the newer one") {
+TEST_CASE(
+    "an old cuBLAS leaves no cuBLASLt behind for the newer one, however many threads search") {
   set("LATEBIND_CUBLAS", fake_pair("old", 13, 0) + "," + fake_pair("new", 13, 1));
   cublas().set_minimum_version("13.1");
-  CHECK(cublas().version() == "13.1.0");
-  CHECK_FALSE(is_resident(path("old/libcublasLt.so.13")));
+  for (int round = 0; round < 20; ++round) {
+    afresh([] {
+      std::array<std::jthread, 8> threads;
+      for (auto& thread : threads)
+        thread = std::jthread([] { CHECK(cublas().version() == "13.1.0"); });
+      threads = {};
+      CHECK_FALSE(is_resident(path("old/libcublasLt.so.13")));
+    });
+  }
 }
 
 TEST_CASE("with no driver the real cuBLAS tells its version, and says why it cannot work") {

@@ -1,9 +1,9 @@
 """Libraries and build systems that know nothing of latebind, on each LAPACK."""
 
 import functools
-import os
 import re
 import unittest
+from pathlib import Path
 
 from support.consumers import COMPILERS, CONSUMERS
 from support.harness import (
@@ -51,7 +51,7 @@ class Libraries(unittest.TestCase):
         record = profile("main", program, env=env)
         for routine in ("getrf", "potrf", "syev"):
             files = files_that_ran(record, routine) - {str(program)}
-            self.assertEqual({os.path.dirname(file) for file in files}, {str(folder.resolve())})
+            self.assertEqual({Path(file).parent for file in files}, {folder.resolve()})
 
     def on_reference(self, name):
         folder = need(SYSTEM_LIBRARIES / "lapack/liblapack.so.3").parent
@@ -106,7 +106,7 @@ class Builds(unittest.TestCase):
 
     def test_each_link_name_serves_our_header_and_the_vendors(self):
         program = scratch() / "solve"
-        vendors = "-include", need("/usr/include/lapacke.h"), "-DLATEBIND_LAPACKE_H"
+        vendors = "-include", need("/usr/include/lapacke.h")
         for flags in (
             ["-llapacke"],
             [*vendors, "-llapack"],
@@ -115,6 +115,13 @@ class Builds(unittest.TestCase):
         ):
             install().shell('"$@"', need("gcc"), SOLVE, "-o", program, *flags)
             self.check(program)
+
+    def test_our_lapacke_h_comes_before_or_after_eigens_copy(self):
+        eigen = ["-include", need("/usr/include/eigen3/Eigen/LU")]
+        ours = ["-include", "lapacke.h"]
+        flags = ["-fsyntax-only", "-DEIGEN_USE_LAPACKE", *install().includes("latebind-lapack")]
+        for order in ([*eigen, *ours], [*ours, *eigen]):
+            self.assertEqual(run(*CXX, *flags, *order, "-xc++", "/dev/null").stderr, "")
 
     def test_a_program_links_few_forwarders_that_it_does_not_call(self):
         program = scratch() / "solve"

@@ -1,12 +1,14 @@
 #include <dlfcn.h>
 #include <lapacke.h>
 #include <latebind/lapack_table.h>
+#include <latebind/stub.h>
 #include <array>
 #include <cmath>
 #include <csignal>
 #include <filesystem>
 
 #include "support/checks.hpp"
+#include "test_config.hpp"
 
 namespace {
 
@@ -157,10 +159,11 @@ TEST_CASE("a BLAS with 64-bit integers serves as BLAS, and its LAPACK is passed 
   CHECK(latebind::blas().path() == wide);
 }
 
-TEST_CASE("MKL with 64-bit integers is rejected") {
+TEST_CASE("MKL with 64-bit integers is rejected unloaded, so that the next LAPACK can serve") {
   set("MKL_INTERFACE_LAYER", "ILP64");
-  set("LATEBIND_LAPACK", mkl());
+  set("LATEBIND_LAPACK", mkl() + "," + openblas());
   CHECK(result_at(lapack(), mkl()) == "wrong_abi");
+  check_fortran();
 }
 
 TEST_CASE("a LAPACK is rejected if a global library with 64-bit integers would take its calls") {
@@ -249,6 +252,26 @@ TEST_CASE("a LAPACKE with 64-bit integers is left out, and Fortran still works")
     CHECK_FALSE(lapack().has_function("LAPACKE_dpotrf"));
   });
   CHECK_CONTAINS(log, "There is no LAPACKE: use its build with 32-bit integers");
+}
+
+TEST_CASE("a LAPACKE is left out if its own LAPACK would call a BLAS with 64-bit integers") {
+  system_library("liblapacke.so.3");
+  set("LATEBIND_BLAS", openblas());
+  latebind::blas().load();
+  REQUIRE(dlopen(system_library("blas64/libblas64.so.3").c_str(), RTLD_NOW | RTLD_GLOBAL) !=
+          nullptr);
+  check_fortran();
+  CHECK(lapack().detail("lapacke") == "none");
+  CHECK_CONTAINS(lapack().report().text, "whose integers have 64 bits");
+}
+
+TEST_CASE("the search makes no call that a stub BLAS would count") {
+  reference();
+  latebind_set_stub_folder(TEST_BUILD_ROOT "/stubs");
+  set("LATEBIND_BLAS", "stub");
+  set("LATEBIND_LAPACK", "reference");
+  set("LATEBIND_STUB_BLAS", "fail ddot_; fail zdotc_");
+  CHECK_CONTAINS(std::string(lapack().detail("blas")), "/stubs/");
 }
 
 TEST_CASE("the report says so when LAPACKE calls another LAPACK") {

@@ -4,12 +4,16 @@
 #if !defined(LATEBIND_CUBLAS_LABELS_H) && !defined(LATEBIND_NO_ASM_LABELS) && \
     !defined(CUBLAS_API_H_) && !defined(__NVCC__)
 #  define LATEBIND_CUBLAS_LABELS_H
-
 #  include "latebind/generated/cublas_renames.h"
+#endif
 
-/* The toolkit puts this macro in each declaration, for Windows. */
-#  if !defined(CUBLASWINAPI) && __has_attribute(noplt)
-#    define CUBLASWINAPI __attribute__((noplt))
-#  endif
-
+/* The toolkit puts this macro in each declaration, for Windows. Whoever includes this file pops it.
+ */
+#ifndef CUBLASWINAPI
+#  define CUBLASWINAPI
+#endif
+#pragma push_macro("CUBLASWINAPI")
+#if defined(LATEBIND_CUBLAS_LABELS_H) && __has_attribute(noplt)
+#  undef CUBLASWINAPI
+#  define CUBLASWINAPI __attribute__((noplt))
 #endif

@@ -13,8 +13,8 @@
 #endif
 
 /* The vendor's cublasLt.h lacks these, at least in C. */
-struct __half;
-struct __nv_bfloat16;
+struct __half;        /* NOLINT(bugprone-reserved-identifier) */
+struct __nv_bfloat16; /* NOLINT(bugprone-reserved-identifier) */
 struct cublasXtContext;
 
 #ifdef __cplusplus

@@ -25,11 +25,10 @@ typedef enum cudaDataType_t {
   CUDA_R_4I, CUDA_C_4I, CUDA_R_4U, CUDA_C_4U, CUDA_R_16I, CUDA_C_16I, CUDA_R_16U, CUDA_C_16U,
   CUDA_R_64I, CUDA_C_64I, CUDA_R_64U, CUDA_C_64U, CUDA_R_8F_E4M3, CUDA_R_8F_UE4M3 = 28,
   CUDA_R_8F_E5M2, CUDA_R_8F_UE8M0, CUDA_R_6F_E2M3, CUDA_R_6F_E3M2, CUDA_R_4F_E2M1
-} cudaDataType;
-typedef enum cudaDataType_t cudaDataType_t;
+} cudaDataType, cudaDataType_t;
 typedef enum libraryPropertyType_t {
   MAJOR_VERSION, MINOR_VERSION, PATCH_LEVEL
-} libraryPropertyType;
+} libraryPropertyType, libraryPropertyType_t;
 typedef enum cudaEmulationMantissaControl_t {
   CUDA_EMULATION_MANTISSA_CONTROL_DYNAMIC, CUDA_EMULATION_MANTISSA_CONTROL_FIXED
 } cudaEmulationMantissaControl;
@@ -52,8 +51,8 @@ static inline cuDoubleComplex make_cuDoubleComplex(double real, double imaginary
 #  define make_cuFloatComplex make_cuComplex
 #endif
 
-struct __half;
-struct __nv_bfloat16;
+struct __half;        /* NOLINT(bugprone-reserved-identifier) */
+struct __nv_bfloat16; /* NOLINT(bugprone-reserved-identifier) */
 
 /* ---- cuBLAS ---- */
 

@@ -1,4 +1,4 @@
-// Decides whether a candidate is a cuBLAS that has its own cuBLASLt and can work here.
+// Decides whether a candidate is a cuBLAS that can work here.
 #include "cublas/unserved.hpp"
 #include "cuda/driver.hpp"
 #include "loader/contents.hpp"
@@ -22,7 +22,7 @@ loader::Objection check_major(std::string_view version) {
                    "install one of those, or update latebind"};
 }
 
-// What the names tell is judged now, because a cuBLASLt that was once loaded stays.
+// What the names tell is judged now, to spare a slow load.
 loader::Objection screen(const Contents& contents, const loader::Provider&,
                          const loader::Settings& settings) {
   const std::string major = version_after(contents.soname(), ".so.");
@@ -35,6 +35,7 @@ loader::Objection screen(const Contents& contents, const loader::Provider&,
                                is_whole ? minimum : minimum.substr(0, minimum.find('.')));
 }
 
+// cuBLAS passes this question to its cuBLASLt, so the answer cannot tell whether they are a pair.
 std::string version_of(cublasStatus_t (*get_property)(libraryPropertyType, int*)) {
   std::vector<std::string> parts;
   for (const auto property : {MAJOR_VERSION, MINOR_VERSION, PATCH_LEVEL}) {
@@ -56,16 +57,8 @@ loader::Probed probe(const loader::SharedObject& object, const Contents&, const 
   binding->version = version_of(table.cublasGetProperty);
   if (auto objection = check_major(binding->version)) return *objection;
 
-  const std::string companion =
-      loader::file_holding(reinterpret_cast<void*>(table.cublasLtGetProperty));
-  if (const std::string version = version_of(table.cublasLtGetProperty);
-      version != binding->version) {
-    return Rejection{Result::missing_dependency,
-                     concat("it is version ", binding->version,
-                            ", and the cuBLASLt that it got is ", version, ", at ", companion),
-                     "keep its own cuBLASLt beside it, and load no other first"};
-  }
-  binding->details = {{"cublaslt", companion}};
+  void* light = reinterpret_cast<void*>(table.cublasLtGetProperty);
+  binding->details = {{"cublaslt", loader::file_holding(light)}};
   binding->unusable = cuda::check_driver_is_present();
   if (binding->unusable)
     table.cublasGetStatusString = table.cublasLtGetStatusString = status_string;

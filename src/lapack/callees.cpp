@@ -1,6 +1,9 @@
 #include "lapack/callees.hpp"
 
+#include <algorithm>
+
 #include "blas/probes.hpp"
+#include "loader/stubs.hpp"
 #include "loader/text.hpp"
 
 namespace latebind::detail::lapack {
@@ -41,7 +44,7 @@ Objection check_rival(const Library& library) {
   return Rejection{
       Result::wrong_abi,
       concat("its calls to itself reach ", file_holding(rival), ", whose integers have 64 bits"),
-      "link the program to a LAPACK with 32-bit integers, or to none"};
+      "keep that LAPACK out of the process"};
 }
 
 Objection check_blas(const Library& library) {
@@ -49,7 +52,11 @@ Objection check_blas(const Library& library) {
     return Rejection{Result::wrong_abi,
                      concat("it calls the BLAS in ", file_holding(callee), ", ", flaw), fix};
   };
-  if (void* ddot = library.callee("ddot"); ddot != nullptr && blas::bits_of_ddot(ddot) != 32) {
+  void* ddot = library.callee("ddot");
+  // Our stub is known to fit, and its rules and record are about the program's calls.
+  const auto holder = loader::SharedObject::holding(ddot);
+  if (holder && loader::control_of(*holder) != nullptr) return std::nullopt;
+  if (ddot != nullptr && blas::bits_of_ddot(ddot) != 32) {
     return mismatch(ddot, "whose integers have 64 bits", "keep that BLAS out of the process");
   }
   void* zdotc = library.callee("zdotc");
@@ -72,11 +79,18 @@ void* Library::callee(std::string_view name) const {
   return object.callee(concat(prefix, name, "_").c_str());
 }
 
-Objection check_calls(const Library& library) {
-  for (const auto check : {check_own_convention, check_rival, check_blas}) {
-    if (auto objection = check(library)) return objection;
+loader::Checked<Library> library_holding(const void* routine, std::string_view prefix) {
+  auto holder = loader::SharedObject::holding(routine);
+  const auto is_held = [&](auto name) { return holder->symbol(concat(prefix, name).c_str()); };
+  if (!holder || !std::ranges::all_of(words(core_routines), is_held)) {
+    return Rejection{Result::missing_symbol, "its routines are spread over several files",
+                     "name the file that has them all"};
   }
-  return std::nullopt;
+  Library library{std::move(*holder), prefix};
+  for (const auto check : {check_own_convention, check_rival, check_blas}) {
+    if (auto objection = check(library)) return *objection;
+  }
+  return library;
 }
 
 void describe_calls(const Library& library, loader::Accepted& accepted) {

@@ -19,8 +19,11 @@ struct Library {
   [[nodiscard]] void* callee(std::string_view name) const;
 };
 
-// Why it would be miscalled, or would miscall another library.
-loader::Objection check_calls(const Library& library);
+// A file that lacks one of these is not a LAPACK.
+inline constexpr std::string_view core_routines = "dgesv_ dgetrf_ dpotrf_ dsyev_ ilaver_ slamch_";
+
+// The LAPACK that has this routine, unless it would be miscalled or would miscall another library.
+loader::Checked<Library> library_holding(const void* routine, std::string_view prefix);
 
 // Adds the detail "blas", and warns if another LAPACK takes its calls to itself.
 void describe_calls(const Library& library, loader::Accepted& accepted);

@@ -13,23 +13,30 @@ namespace {
 
 using loader::Contents;
 
-constexpr std::string_view core = "dgesv_ dgetrf_ dpotrf_ dsyev_ ilaver_ slamch_";
-
 // SciPy's wheels rename every symbol.
 loader::Checked<std::string_view> find_prefix(const Contents& contents) {
   for (const std::string_view prefix : {"", "scipy_"}) {
     const auto is_defined = [&](auto name) { return contents.defines(concat(prefix, name)); };
-    if (std::ranges::all_of(words(core), is_defined)) return prefix;
+    if (std::ranges::all_of(words(core_routines), is_defined)) return prefix;
   }
   return loader::Rejection{loader::Result::missing_symbol,
-                           concat("it lacks some of ", join(words(core), ", ")),
+                           concat("it lacks some of ", join(words(core_routines), ", ")),
                            "use a complete LAPACK with 32-bit integers"};
 }
 
 loader::Objection screen(const Contents& contents, const loader::Provider&,
                          const loader::Settings&) {
   auto prefix = find_prefix(contents);
-  return prefix ? blas::check_mkl_is_whole(contents) : prefix.rejection();
+  if (!prefix) return prefix.rejection();
+  // A probe would leave it global in the process, where it takes the next LAPACK's calls.
+  if (contents.soname().starts_with("libmkl_rt") &&
+      contains(loader::setting("MKL_INTERFACE_LAYER"), "ilp64")) {
+    return loader::Rejection{
+        loader::Result::wrong_abi,
+        "MKL_INTERFACE_LAYER gives it integers of 64 bits, and the program's have 32",
+        "take ILP64 out of that variable"};
+  }
+  return blas::check_mkl_is_whole(contents);
 }
 
 loader::Probed probe(const loader::SharedObject& object, const Contents& contents,
@@ -37,16 +44,8 @@ loader::Probed probe(const loader::SharedObject& object, const Contents& content
   auto prefix = find_prefix(contents);
   if (!prefix) return prefix.rejection();
   if (auto objection = blas::check_insides(object, catalog)) return *objection;
-  const void* dgesv = object.symbol(concat(*prefix, "dgesv_").c_str());
-  auto holder = loader::SharedObject::holding(dgesv);
-  const auto is_held = [&](auto name) { return holder->symbol(concat(*prefix, name).c_str()); };
-  if (!holder || !std::ranges::all_of(words(core), is_held)) {
-    return loader::Rejection{loader::Result::missing_symbol,
-                             "its routines are spread over several files",
-                             "name the file that has them all"};
-  }
-  const Library library{std::move(*holder), *prefix};
-  if (auto objection = check_calls(library)) return *objection;
+  auto library = library_holding(object.symbol(concat(*prefix, "dgesv_").c_str()), *prefix);
+  if (!library) return library.rejection();
 
   auto binding = std::make_unique<Binding>();
   binding->serve_natively(object, *prefix);
@@ -55,8 +54,8 @@ loader::Probed probe(const loader::SharedObject& object, const Contents& content
   int patch = 0;
   binding->table.ilaver_(&major, &minor, &patch);
   binding->version = concat(major, ".", minor, ".", patch);
-  describe_calls(library, *binding);
-  add_lapacke(*binding, library);
+  describe_calls(*library, *binding);
+  add_lapacke(*binding, *library);
   blas::warn_of_openmp(object, *binding);
   return {std::move(binding)};
 }

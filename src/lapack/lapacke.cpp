@@ -19,13 +19,17 @@ struct Lapacke : loader::Accepted {
 
 loader::Probed probe(const SharedObject& object, const loader::Contents&, const loader::Provider&,
                      const loader::Catalog&) {
-  void* ilaver = object.callee("ilaver_");
-  // It may have been built for wide integers and yet reach a global LAPACK with narrow ones.
-  for (void* each : {ilaver, object.symbol("ilaver_")}) {
-    if (each != nullptr && blas::bits_of_ilaver(each) == 32) continue;
+  // It has the integers of the LAPACK that it links, whichever one its calls reach.
+  void* ilaver = object.symbol("ilaver_");
+  if (ilaver == nullptr || blas::bits_of_ilaver(ilaver) != 32) {
     return loader::Rejection{loader::Result::wrong_abi,
                              "it is not over a LAPACK with 32-bit integers",
                              "use its build with 32-bit integers (LP64)"};
+  }
+  void* dgesv = object.callee("dgesv_");
+  if (auto library = library_holding(dgesv, ""); !library) {
+    library.rejection().reason.insert(0, concat("it calls ", file_holding(dgesv), ", and "));
+    return library.rejection();
   }
   return {std::make_unique<Lapacke>()};
 }

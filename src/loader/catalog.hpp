@@ -103,7 +103,7 @@ struct Catalog {
   std::span<const Provider> providers;
   // A file that lacks one of these is not this library.
   std::string_view required_symbols;
-  // How the soname starts of a dependency that must be the one in the library's own folder.
+  // How the soname of its companion starts, if it has one: see companion.hpp.
   std::string_view companion{};
   // Null when support was turned off at build time.
   const Examiner* examiner;

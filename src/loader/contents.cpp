@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "loader/companion.hpp"
 #include "loader/elf_header.hpp"
 #include "loader/limits.hpp"
 #include "loader/paths.hpp"
@@ -74,22 +75,16 @@ Checked<Contents> Contents::inspect(const std::string& path, Host& host,
     for (const std::string& name : std::vector(contents.files_[i].image.link().needed)) {
       if (!seen.insert(name).second) continue;
       if (seen.size() > limits::dependencies) return too_many("dependencies", limits::dependencies);
-      const bool is_companion = i == 0 && !companion.empty() && name.starts_with(companion);
-      const std::string sought = is_companion ? contents.find_companion(name, host) : name;
+      std::string sought = name;
+      if (i == 0 && !companion.empty() && name.starts_with(companion)) {
+        auto beside = find_companion(path, name, host);
+        if (!beside) return beside.rejection();
+        if (!beside->empty()) sought = contents.companion_ = *beside;
+      }
       if (auto objection = contents.add_dependency(sought, i, host)) return *objection;
     }
   }
   return contents;
-}
-
-// Its path, or just its name if the dynamic linker will have the choice.
-std::string Contents::find_companion(const std::string& name, const Host& host) {
-  if (host.find_loaded(name) != nullptr) return name;
-  for (const std::string& file : {real_path(files_[0].path), files_[0].path}) {
-    const std::string beside = join_path(parent_of(file), name);
-    if (faccessat(AT_FDCWD, beside.c_str(), R_OK, AT_EACCESS) == 0) return companion_ = beside;
-  }
-  return name;
 }
 
 Objection Contents::add_dependency(const std::string& name, size_t dependant, Host& host) {

@@ -61,7 +61,6 @@ class Contents {
   };
 
   static Checked<Part> read(const std::string& path);
-  std::string find_companion(const std::string& name, const Host& host);
   Objection add_dependency(const std::string& name, size_t dependant, Host& host);
 
   std::vector<Part> files_;

@@ -2,8 +2,8 @@
 
 #include <pthread.h>
 #include <atomic>
-#include <chrono>
-#include <thread>
+
+#include "loader/bounded_wait.hpp"
 
 namespace latebind::detail::loader {
 namespace {
@@ -12,14 +12,6 @@ constinit std::atomic<int> loading_threads = 0;
 constinit std::atomic<int> forking_threads = 0;
 constinit thread_local int nested_loads = 0;
 constinit thread_local bool is_forking = false;
-
-void wait_until(const auto& is_done) {
-  using namespace std::chrono_literals;
-  const auto deadline = std::chrono::steady_clock::now() + 5s;
-  while (!is_done() && std::chrono::steady_clock::now() < deadline) {
-    std::this_thread::sleep_for(200us);
-  }
-}
 
 int own_loads() { return nested_loads > 0 ? 1 : 0; }
 

@@ -1,5 +1,5 @@
 loader_sources = files(
-  'bytes.cpp', 'contents.cpp', 'elf_header.cpp', 'elf_image.cpp', 'file.cpp', 'finder.cpp',
+  'bytes.cpp', 'companion.cpp', 'contents.cpp', 'elf_header.cpp', 'elf_image.cpp', 'file.cpp', 'finder.cpp',
   'fork_guard.cpp', 'host.cpp', 'ld_cache.cpp', 'paths.cpp', 'places.cpp', 'process.cpp',
   'python_environment.cpp', 'report.cpp', 'search.cpp', 'selection.cpp', 'shared_object.cpp',
   'soname.cpp', 'stubs.cpp', 'text.cpp', 'trial.cpp',

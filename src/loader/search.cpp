@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "loader/companion.hpp"
 #include "loader/fork_guard.hpp"
 #include "loader/log.hpp"
 #include "loader/paths.hpp"
@@ -227,6 +228,8 @@ class Search {
 
 Outcome search(const Catalog& catalog, const Settings& settings) {
   const ForkGuard fork_guard;
+  std::optional<Turn> turn;
+  if (!catalog.companion.empty()) turn.emplace();
   return Search(catalog, settings).run();
 }
 

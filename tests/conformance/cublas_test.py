@@ -17,7 +17,8 @@ class Headers:
         self.flags = ["-isystem", folder, *flags]
         self.includes = [part for file in self.files for part in ("-include", file)]
         self.text = self.compile("", "-E", "-P").stdout
-        declared = r"(?:^|[;{}])\s*(?! ?return)[\w *]+[ *\n](cublas\w+) ?\([^{};]*\)\s*(?:__\w+ ?\([^{};]*)?(?=;)"
+        result, label = r"(?:^|[;{}]) ?(?! ?return)[\w *]+[ *]", r"(?:__asm__[^{};]*)?"
+        declared = result + r"(cublas\w+) ?\([^{};]*\) ?" + label + "(?=;)"
         self.functions = set(re.findall(declared, re.sub(r"\s+", " ", self.text)))
         self.inline = set(re.findall(r"inline cublasStatus_t\s+(\w+)", self.text))
         bodies = re.findall(

@@ -46,10 +46,17 @@ class Lapack(unittest.TestCase):
     def test_the_constants_and_types_agree(self):
         constants = "ROW_MAJOR COL_MAJOR WORK_MEMORY_ERROR TRANSPOSE_MEMORY_ERROR".split()
         selectors = re.findall(r"LAPACK_._SELECT\d", preprocessed(VENDORS))
-        types = ["lapack_int", "lapack_logical", "lapack_complex_double", "decltype(lsame_)"]
+        types = [
+            "lapack_int",
+            "lapack_logical",
+            "lapack_complex_float",
+            "lapack_complex_double",
+            "decltype(lsame_)",
+        ]
         asked = [f"value(LAPACK_{name})" for name in constants]
         asked += [f"type<{name}>()" for name in {*selectors, *types}]
-        for flags in ([], ["-DHAVE_LAPACK_CONFIG_H", "-DLAPACK_COMPLEX_CPP"]):
+        own = [f"-Dlapack_complex_{real}=std::complex<{real}>" for real in ("float", "double")]
+        for flags in ([], ["-DHAVE_LAPACK_CONFIG_H", "-DLAPACK_COMPLEX_CPP"], own[:1], own[1:]):
             self.assertEqual(evaluate([OURS], asked, *flags), evaluate([VENDORS], asked, *flags))
 
 

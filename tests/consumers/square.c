@@ -7,6 +7,8 @@
 #include <latebind/cublas_table.h>
 #include <stdio.h>
 
+typedef cublasStatus_t(CUBLASWINAPI* Getter)(libraryPropertyType_t, int*);
+
 #ifdef __cplusplus
 /* Neither the function nor its inline overload may take the other's symbol. */
 template <class Precision>
@@ -24,7 +26,8 @@ int main(int argc, char** argv) {
   if (argc == 1) {
     cublasHandle_t handle = NULL;
     int major = 0;
-    cublasGetProperty(MAJOR_VERSION, &major);
+    const Getter get = cublasGetProperty;
+    get(MAJOR_VERSION, &major);
     printf("available %d, version %d and %d\n", latebind_available(latebind_cublas()), major,
            (int)(cublasLtGetVersion() / 10000));
     if (latebind_available(latebind_cublas())) return cublasCreate(&handle);

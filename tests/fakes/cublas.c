@@ -6,15 +6,17 @@
 #  define MINOR 0
 #endif
 
-static int get_property(int property, int* value) {
-  *value = property == 0 ? MAJOR : property == 1 ? MINOR : 0;
-  return 0;
-}
+int cublasLtGetProperty(int property, int* value);
 
 #ifdef LT
-int cublasLtGetProperty(int property, int* value) { return get_property(property, value); }
+int cublasLtGetProperty(int property, int* value) {
+  const int version[] = {MAJOR, MINOR, 0};
+  *value = version[property];
+  return 0;
+}
 #else
-int cublasGetProperty(int property, int* value) { return get_property(property, value); }
+/* As the real one does. */
+int cublasGetProperty(int property, int* value) { return cublasLtGetProperty(property, value); }
 
 int cublasCreate_v2(void** handle) {
   *handle = handle;

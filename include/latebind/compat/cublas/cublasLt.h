@@ -4,6 +4,7 @@
 #  include "latebind/cublas_labels.h"
 /* The toolkit has its own, which must follow the labels. */
 #  include_next <cublasLt.h>
+#  pragma pop_macro("CUBLASWINAPI")
 #elif !defined(LATEBIND_CUBLAS_LT_H)
 #  define LATEBIND_CUBLAS_LT_H
 

@@ -4,6 +4,7 @@
 #  include "latebind/cublas_labels.h"
 /* The toolkit has its own, which must follow the labels. */
 #  include_next <cublasXt.h>
+#  pragma pop_macro("CUBLASWINAPI")
 #elif !defined(LATEBIND_CUBLAS_XT_H)
 #  define LATEBIND_CUBLAS_XT_H
 

@@ -4,11 +4,16 @@
 #  include "latebind/cublas_labels.h"
 /* The toolkit has its own, which must follow the labels. */
 #  include_next <cublas_api.h>
+#  pragma pop_macro("CUBLASWINAPI")
 #elif !defined(LATEBIND_CUBLAS_API_H)
 #  define LATEBIND_CUBLAS_API_H
 
 #  include "latebind/cublas_types.h"
 #  include "latebind/linkage.h"
+
+#  ifndef CUBLASWINAPI
+#    define CUBLASWINAPI
+#  endif
 
 /* Build systems read these as text. */
 /* clang-format off */

@@ -1,10 +1,10 @@
 /* A drop-in lapack.h: LAPACK 3.11's Fortran routines with 32-bit integers. LAPACK_dgetrs(...)
  * supplies the hidden lengths that dgetrs_ ends with. */
-#ifndef LATEBIND_LAPACK_H
-#define LATEBIND_LAPACK_H
+#ifndef LAPACK_H
 #define LAPACK_H
 
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdlib.h>
 
 #include "latebind/linkage.h"
@@ -21,36 +21,48 @@
 #endif
 #define LAPACK_IFMT PRId32
 #define LAPACK_FORTRAN_STRLEN_END
-#define LAPACK_GLOBAL(lower_case, upper_case) lower_case##_
+#ifndef LAPACK_GLOBAL
+#  define LAPACK_GLOBAL(lower_case, upper_case) lower_case##_
+#endif
 
-/* A program may define the two complex types itself, or choose them by macro. */
-#if defined(LAPACK_COMPLEX_CUSTOM) || defined(lapack_complex_float)
-#elif defined(LAPACK_COMPLEX_STRUCTURE) && defined(HAVE_LAPACK_CONFIG_H)
-#  include "latebind/complex_types.h"
-#  define lapack_complex_float latebind_complex_float
-#  define lapack_complex_double latebind_complex_double
-#  define lapack_complex_float_real(z) ((z).real)
-#  define lapack_complex_float_imag(z) ((z).imag)
-#elif defined(LAPACK_COMPLEX_CPP) && defined(HAVE_LAPACK_CONFIG_H)
-#  include <complex>
-#  define lapack_complex_float std::complex<float>
-#  define lapack_complex_double std::complex<double>
-#  define lapack_complex_float_real(z) ((z).real())
-#  define lapack_complex_float_imag(z) ((z).imag())
-#else
+/* A program may define either complex type itself, or choose both by macro. */
+#ifndef LAPACK_COMPLEX_CUSTOM
+#  if defined(HAVE_LAPACK_CONFIG_H) && defined(LAPACK_COMPLEX_STRUCTURE)
+#    include "latebind/complex_types.h"
+#    define LATEBIND_LAPACK_COMPLEX(real) latebind_complex_##real
+#  elif defined(HAVE_LAPACK_CONFIG_H) && defined(LAPACK_COMPLEX_CPP)
+#    define LATEBIND_LAPACK_COMPLEX(real) std::complex<real>
+#  else
+#    define LATEBIND_LAPACK_COMPLEX(real) real _Complex
+#  endif
 #  ifdef __cplusplus
 #    include <complex>
-#  else
+#  elif !defined(lapack_complex_float) || !defined(lapack_complex_double)
 #    include <complex.h>
 #  endif
-#  define lapack_complex_float float _Complex
-#  define lapack_complex_double double _Complex
-#  define lapack_complex_float_real(z) (__real__(z))
-#  define lapack_complex_float_imag(z) (__imag__(z))
-#endif
-#if defined(lapack_complex_float_real) && !defined(lapack_complex_double_real)
-#  define lapack_complex_double_real lapack_complex_float_real
-#  define lapack_complex_double_imag lapack_complex_float_imag
+#  ifndef lapack_complex_float
+#    define lapack_complex_float LATEBIND_LAPACK_COMPLEX(float)
+#  endif
+#  ifndef lapack_complex_double
+#    define lapack_complex_double LATEBIND_LAPACK_COMPLEX(double)
+#  endif
+
+/* Whatever the type, it is laid out as two reals. */
+#  define LATEBIND_LAPACK_PART(real, z, index)                                   \
+    __extension__({                                                              \
+      const lapack_complex_##real latebind_whole = (z);                          \
+      real latebind_parts[2];                                                    \
+      __builtin_memcpy(latebind_parts, &latebind_whole, sizeof(latebind_parts)); \
+      latebind_parts[index];                                                     \
+    })
+#  ifndef lapack_complex_float_real
+#    define lapack_complex_float_real(z) LATEBIND_LAPACK_PART(float, z, 0)
+#    define lapack_complex_float_imag(z) LATEBIND_LAPACK_PART(float, z, 1)
+#  endif
+#  ifndef lapack_complex_double_real
+#    define lapack_complex_double_real(z) LATEBIND_LAPACK_PART(double, z, 0)
+#    define lapack_complex_double_imag(z) LATEBIND_LAPACK_PART(double, z, 1)
+#  endif
 #endif
 
 /* Clang calls _Complex an extension of C++, and std::complex unfit for a C function. */

@@ -1,6 +1,7 @@
 /* A drop-in lapacke.h: the C interface of LAPACK 3.11, with 32-bit integers. */
-#ifndef LATEBIND_LAPACKE_H
-#define LATEBIND_LAPACKE_H
+/* The guard is Netlib's, because Eigen has a copy of that header. */
+#ifndef _LAPACKE_H_
+#define _LAPACKE_H_ /* NOLINT(bugprone-reserved-identifier) */
 
 #include "lapack.h"
 

@@ -1,0 +1,49 @@
+#include "loader/companion.hpp"
+
+#include <unistd.h>
+#include <atomic>
+
+#include "loader/bounded_wait.hpp"
+#include "loader/paths.hpp"
+#include "loader/text.hpp"
+
+namespace latebind::detail::loader {
+namespace {
+
+constinit std::atomic<bool> is_turn_taken = false;
+
+bool are_identical(const std::string& one, const std::string& other) {
+  if (real_path(one) == real_path(other)) return true;
+  auto first = File::open(one);
+  auto second = File::open(other);
+  return first && second && first->map() == second->map();
+}
+
+}  // namespace
+
+Checked<std::string> find_companion(const std::string& library, const std::string& soname,
+                                    const Host& host) {
+  for (const std::string& file : {real_path(library), library}) {
+    const std::string beside = join_path(parent_of(file), soname);
+    if (access(beside.c_str(), F_OK) != 0) continue;
+    const LoadedObject* loaded = host.find_loaded(soname);
+    if (loaded == nullptr) return beside;
+    if (are_identical(loaded->path, beside)) return std::string();
+    return Rejection{
+        Result::missing_dependency,
+        concat("it needs its own ", soname, ", and the process has loaded ", loaded->path),
+        "use the library that belongs with that one, or load this one first"};
+  }
+  return Rejection{Result::missing_dependency, concat("its own ", soname, " is not beside it"),
+                   "keep the two files of one release in one folder"};
+}
+
+Turn::Turn() {
+  wait_until([&] { return has_it_ = !is_turn_taken.exchange(true); });
+}
+
+Turn::~Turn() {
+  if (has_it_) is_turn_taken = false;
+}
+
+}  // namespace latebind::detail::loader

@@ -1,0 +1,29 @@
+// A companion is a dependency that must be of its library's own release. A process binds each
+// soname to one file, so whichever companion is loaded first answers for every library that asks.
+#pragma once
+
+#include <string>
+
+#include "loader/host.hpp"
+
+namespace latebind::detail::loader {
+
+// The file of that soname beside `library`, to be loaded before it. Empty if that file, or a copy
+// of it, is loaded already.
+Checked<std::string> find_companion(const std::string& library, const std::string& soname,
+                                    const Host& host);
+
+// While one lives, other threads wait to make theirs, for a few seconds at most. A search holds
+// one, so that no other meets the companion of a candidate that it is about to reject.
+class Turn {
+ public:
+  Turn();
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  ~Turn();
+
+ private:
+  bool has_it_ = false;
+};
+
+}  // namespace latebind::detail::loader
