@@ -133,10 +133,11 @@ if is_variable('latebind_command')
       'mpi_programs_test',
       'netlib_test',
       'options_test',
-      'release_test',
       'routes_test',
       'stub_command_test',
     ]
+    # The packages are built with the distribution's compiler, whichever this build has.
+    scripts += cpp.get_id() == 'gcc' ? ['release_test'] : []
   endif
 endif
 script_options = {
