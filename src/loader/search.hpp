@@ -17,8 +17,8 @@ struct Outcome {
   std::unique_ptr<Accepted> accepted;
 };
 
-// Takes no lock, so that a constructor running under the dynamic linker's may call in. Threads
-// that search at once reach the same library.
+// Never waits for long, so that a constructor running under the dynamic linker's lock may call in.
+// Threads that search at once reach the same library.
 Outcome search(const Catalog& catalog, const Settings& settings);
 
 // Every file that the selection or `auto` leads to. Loads none of them.
