@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "latebind/generated/blas_api.hpp"
+#include "latebind/generated/blas_api.inc"
 
 namespace latebind::detail::blas {
 

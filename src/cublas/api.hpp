@@ -1,6 +1,6 @@
 #pragma once
 
-#include "latebind/generated/cublas_api.hpp"
+#include "latebind/generated/cublas_api.inc"
 
 namespace latebind::detail::cublas {
 

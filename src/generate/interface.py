@@ -83,7 +83,7 @@ def slots(interface: Interface) -> Iterator[str]:
 
 def entry_points(interface: Interface) -> Iterator[str]:
     """The exported functions. Each of the vendor's is one jump through its slot."""
-    yield f'#include "latebind/generated/{interface.name}_api.hpp"'
+    yield f'#include "latebind/generated/{interface.name}_api.inc"'
     yield "using latebind::detail::dispatch::read_slot;"
     yield f"using latebind::detail::{interface.name}::slots;"
     yield 'extern "C" {'
@@ -151,7 +151,7 @@ WRITERS: dict[str, Callable[[Interface], Iterator[str]]] = {
     "prototypes.h": prototypes,
     "members.h": members,
     "function_names.inc": function_names,
-    "api.hpp": declarations,
+    "api.inc": declarations,
     "slots.cpp": slots,
     "entry_points.cpp": entry_points,
     "exports.cpp": stub_exports,

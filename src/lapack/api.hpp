@@ -1,6 +1,6 @@
 #pragma once
 
-#include "latebind/generated/lapack_api.hpp"
+#include "latebind/generated/lapack_api.inc"
 #include "loader/shared_object.hpp"
 
 namespace latebind::detail::lapack {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "latebind/compat/mpi/mpi.h"
-#include "latebind/generated/mpi_api.hpp"
+#include "latebind/generated/mpi_api.inc"
 
 namespace latebind::detail::mpi {
 

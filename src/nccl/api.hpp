@@ -1,7 +1,7 @@
 #pragma once
 
 #include "latebind/compat/nccl/nccl.h"
-#include "latebind/generated/nccl_api.hpp"
+#include "latebind/generated/nccl_api.inc"
 
 namespace latebind::detail::nccl {
 

@@ -7,7 +7,7 @@ foreach module : apis + ['cuda', 'cudart', 'description', 'interface', 'mpi_cons
 endforeach
 generate = [python, '-B', files(source_root / 'src/generate/generate.py')]
 
-common = ['prototypes.h', 'members.h', 'api.hpp']
+common = ['prototypes.h', 'members.h', 'api.inc']
 includes = {
   'nccl': common + ['first_versions.inc'],
   'blas': common + ['operations.inc', 'routines.inc', 'forms.inc', 'cblas_calls.inc'],
