@@ -8,6 +8,10 @@
 #include <filesystem>
 #include <thread>
 
+#ifdef __SANITIZE_ADDRESS__
+#  include <sanitizer/lsan_interface.h>
+#endif
+
 #include "support/checks.hpp"
 #include "test_config.hpp"
 
@@ -203,6 +207,10 @@ TEST_CASE("with no driver the real cuBLAS tells its version, and says why it can
 }
 
 TEST_CASE("the real cuBLAS 12.0 serves what it has, and refuses what came later") {
+#ifdef __SANITIZE_ADDRESS__
+  // As it loads, this release opens and closes NVRTC, which leaks.
+  const __lsan::ScopedDisabler disabler;
+#endif
   set("LATEBIND_LOG", "off");
   set("LATEBIND_CUBLAS", conda_path("cublas-12.0"));
   CHECK(cublas().version() == "12.0.1");

@@ -11,6 +11,7 @@
 #include <span>
 
 #include "config.hpp"
+#include "loader/linker_text.hpp"
 #include "loader/paths.hpp"
 #include "loader/shared_object.hpp"
 #include "loader/text.hpp"
@@ -18,16 +19,8 @@
 namespace latebind::detail::loader {
 namespace {
 
-// Not strlen. TSan cannot see the dynamic linker's lock, so it excuses reads of an object's name,
-// but not of the byte that ends it.
-__attribute__((no_sanitize("thread"))) size_t length_of(const volatile char* name) {
-  size_t length = 0;
-  while (name[length] != '\0') ++length;
-  return length;
-}
-
 LoadedObject describe(const dl_phdr_info& info) {
-  LoadedObject object{.path = {info.dlpi_name, length_of(info.dlpi_name)}, .link = {}};
+  LoadedObject object{.path = copy_from_linker(info.dlpi_name), .link = {}};
   const auto own_address = reinterpret_cast<uintptr_t>(&loaded_objects);
   for (const auto& segment : std::span(info.dlpi_phdr, info.dlpi_phnum)) {
     const uintptr_t start = info.dlpi_addr + segment.p_vaddr;

@@ -9,6 +9,7 @@
 #include <span>
 
 #include "loader/elf_image.hpp"
+#include "loader/linker_text.hpp"
 #include "loader/paths.hpp"
 #include "loader/text.hpp"
 
@@ -68,6 +69,17 @@ const link_map* map_of(void* handle) {
   return dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 ? map : nullptr;
 }
 
+struct Record {
+  const char* name;  // Empty for the program.
+  uintptr_t base, dynamic;
+};
+
+// TSan cannot see the dynamic linker's lock, which orders these reads after another thread's
+// dlopen.
+[[gnu::no_sanitize("thread"), gnu::noinline]] Record read(const link_map* map) {
+  return {map->l_name, map->l_addr, reinterpret_cast<uintptr_t>(map->l_ld)};
+}
+
 }  // namespace
 
 // RTLD_NOW, because a lazy binding may end the process, or go to a library that became global in
@@ -86,7 +98,7 @@ std::optional<SharedObject> SharedObject::if_loaded(const std::string& path) {
 
 std::optional<SharedObject> SharedObject::holding(const void* symbol) {
   const link_map* owner = owner_of(symbol);
-  return owner != nullptr ? if_loaded(owner->l_name) : std::nullopt;
+  return owner != nullptr ? if_loaded(copy_from_linker(read(owner).name)) : std::nullopt;
 }
 
 SharedObject::~SharedObject() {
@@ -129,9 +141,9 @@ void* SharedObject::bound_symbol(const char* name) const {
 
 void* SharedObject::callee(const char* function) const {
   const link_map* map = map_of(handle_);
-  void* target = map != nullptr ? read_loaded_import(
-                                      map->l_addr, reinterpret_cast<uintptr_t>(map->l_ld), function)
-                                : nullptr;
+  if (map == nullptr) return nullptr;
+  const Record record = read(map);
+  void* target = read_loaded_import(record.base, record.dynamic, function);
   void* own = symbol(function);
   if (target == nullptr || target == own) return own;
   // In a library that the host loaded lazily, a call that was never made still points at its PLT.
@@ -141,7 +153,8 @@ void* SharedObject::callee(const char* function) const {
 std::string file_holding(const void* symbol) {
   const link_map* owner = owner_of(symbol);
   if (owner == nullptr) return {};
-  return real_path(*owner->l_name != '\0' ? owner->l_name : "/proc/self/exe");
+  const std::string path = copy_from_linker(read(owner).name);
+  return real_path(path.empty() ? "/proc/self/exe" : path);
 }
 
 }  // namespace latebind::detail::loader

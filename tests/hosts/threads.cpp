@@ -22,6 +22,7 @@ int main() {
     threads.emplace_back([x = &value] {
       *x = cblas_ddot(1, x, 1, x, 1);
       if (std::string(latebind::blas().report().text).empty()) *x = 0;
+      if (std::string(latebind::lapack().report().text).empty()) *x = 0;
     });
   }
   for (std::thread& thread : threads) thread.join();
