@@ -76,7 +76,7 @@ struct Record {
 
 // TSan cannot see the dynamic linker's lock, which orders these reads after another thread's
 // dlopen.
-[[gnu::no_sanitize("thread"), gnu::noinline]] Record read(const link_map* map) {
+__attribute__((no_sanitize("thread"), noinline)) Record read(const link_map* map) {
   return {map->l_name, map->l_addr, reinterpret_cast<uintptr_t>(map->l_ld)};
 }
 
