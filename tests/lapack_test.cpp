@@ -84,7 +84,7 @@ TEST_CASE("MKL serves both interfaces itself") {
 
 TEST_CASE("a separate LAPACK calls the chosen BLAS, and keeps it when BLAS is switched") {
   reference();
-  set("LATEBIND_BLAS", "reference");
+  set("LATEBIND_BLAS", system_library("blas/libblas.so.3"));
   set("LATEBIND_LAPACK", " Reference ");
   check_provider("reference");
   const std::string blas = real(system_library("blas/libblas.so.3"));

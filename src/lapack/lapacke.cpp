@@ -64,6 +64,14 @@ Library load_twin(const Library& library, std::string_view folder) {
   return twin.callee("dgemm") == library.callee("dgemm") ? std::move(twin) : Library{};
 }
 
+// A file for another processor says little, unless it is all there is.
+const loader::Attempt& most_telling(const loader::Report& report) {
+  for (const loader::Attempt& attempt : report.attempts) {
+    if (attempt.result != loader::Result::wrong_architecture) return attempt;
+  }
+  return report.attempts.front();
+}
+
 }  // namespace
 
 void add_lapacke(Binding& binding, const Library& library) {
@@ -79,7 +87,7 @@ void add_lapacke(Binding& binding, const Library& library) {
   auto [report, object, accepted] = loader::search(catalog, settings);
   binding.details.push_back({"lapacke", accepted ? loader::real_path(report.path) : "none"});
   if (!accepted) {
-    const loader::Attempt& first = report.attempts.front();
+    const loader::Attempt& first = most_telling(report);
     binding.notes.push_back(
         concat("there is no LAPACKE (", first.path, ": ", first.reason, "): ", first.fix));
     binding.lapacke_absence = printable(concat("There is no LAPACKE: ", first.fix, ". "));
