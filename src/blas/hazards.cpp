@@ -39,7 +39,7 @@ loader::Objection check_insides(const loader::SharedObject& object,
 }
 
 void warn_of_openmp(const loader::SharedObject& object, loader::Accepted& accepted) {
-  if (object.symbol(mkl.markers.data()) == nullptr) return;
+  if (object.symbol(mkl_marker) == nullptr) return;
   if (is_among(loader::setting("MKL_THREADING_LAYER"), "sequential tbb gnu")) return;
   if (loader::Host().find_loaded("libgomp.so.1") == nullptr) return;
   accepted.warnings.emplace_back(

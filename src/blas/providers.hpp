@@ -5,10 +5,12 @@
 
 namespace latebind::detail::blas {
 
+inline constexpr const char* mkl_marker = "MKL_Get_Version_String";
+
 inline constexpr loader::Provider mkl{
     .name = "mkl",
     .sonames = "libmkl_rt.so.3 libmkl_rt.so.2 libmkl_rt.so.1 libmklml_intel.so libmklml_gnu.so",
-    .markers = "MKL_Get_Version_String",
+    .markers = mkl_marker,
     .variables = "MKLROOT",
     .prefix_subfolders = "lib/intel64",
     .usual_prefixes = "/opt/intel/oneapi/mkl/latest /opt/intel/mkl"};

@@ -5,7 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from description import Function, Parameter, fortran_form, in_each_precision, read_functions
+from description import (
+    Function,
+    Parameter,
+    fortran_form,
+    in_each_precision,
+    read_functions,
+    replace_words,
+)
 from interface import Interface
 
 OPTIONS = ("layout", "transpose", "uplo", "diag", "side")
@@ -35,7 +42,7 @@ class Routine:
             "R": self.real,
             "int": "int" if bits == 32 else "int64_t",
         }
-        return re.sub(r"\w+", lambda word: types.get(word[0], word[0]), described)
+        return replace_words(described, types)
 
 
 def expand(described: Function) -> Iterator[Routine]:

@@ -6,6 +6,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 
+def replace_words(text: str, words: Mapping[str, str]) -> str:
+    return re.sub(r"\w+", lambda word: words.get(word[0], word[0]), text)
+
+
 @dataclass(frozen=True)
 class Parameter:
     # Empty where the description leaves it to the API's default.
@@ -35,12 +39,8 @@ class Function:
 
     def with_types(self, words: Mapping[str, str]) -> "Function":
         """This function, with these words of its types replaced."""
-
-        def spell(described: str) -> str:
-            return re.sub(r"\w+", lambda word: words.get(word[0], word[0]), described)
-
-        parameters = tuple(replace(each, type=spell(each.type)) for each in self.parameters)
-        return replace(self, result=spell(self.result), parameters=parameters)
+        parameters = (replace(p, type=replace_words(p.type, words)) for p in self.parameters)
+        return replace(self, result=replace_words(self.result, words), parameters=tuple(parameters))
 
     def declare(self, name: str) -> str:
         """This function's C declarator, under `name`."""
