@@ -95,6 +95,8 @@ latebind_shared = shared_library(
 )
 latebind_static = static_library('latebind', link_whole: parts + exported['static'], install: true)
 
+# Only a shared library's reference would make the linker offer a program's xerbla_ to providers.
+export_xerbla = '--export-dynamic-symbol=xerbla_'
 build_variables = {'stubdir': meson.project_build_root() / 'stubs'}
 latebind_dep = declare_dependency(
   include_directories: public_include,
@@ -106,6 +108,7 @@ latebind_static_dep = declare_dependency(
   include_directories: public_include,
   sources: generated_headers,
   link_with: latebind_static,
+  link_args: '-Wl,' + export_xerbla,
   dependencies: system_deps,
   variables: build_variables,
 )

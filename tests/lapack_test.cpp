@@ -210,6 +210,7 @@ TEST_CASE("with no LAPACK, a Fortran call aborts with the report") {
   CHECK(ending.signal == SIGABRT);
   CHECK_CONTAINS(ending.error_output, "dsyev_ cannot be called");
   CHECK_CONTAINS(ending.error_output, "latebind has no built-in LAPACK");
+  CHECK_CONTAINS(ending.error_output, "fix: take builtin out of LATEBIND_LAPACK");
 }
 
 TEST_CASE("if the failure handler returns, info is negative and a value is NaN") {

@@ -49,7 +49,7 @@ foreach name : [
   'nccl_emulation', 'own_library', 'requirements', 'search', 'selection', 'stubs', 'threads',
 ]
   program = executable(name + '_test', name + '_test.cpp', link_with: support, kwargs: test_options)
-  is_threaded = name in ['host', 'mpi_builtin', 'own_library', 'stubs', 'threads']
+  is_threaded = name in ['cublas', 'host', 'mpi_builtin', 'own_library', 'stubs', 'threads']
   # Meson puts what a test depends on in its library path, where a LAPACK would take the stub BLAS.
   depends = name == 'lapack' ? [] : stub_libraries
   test(name, program, protocol: 'tap', timeout: 600, depends: depends, suite: is_threaded ? 'threads' : [])

@@ -28,12 +28,17 @@ class Routes(ConsumerTest):
         self.check_served(build / "static_app", static=True, **options)
         return self.check_served(build / "app", **options)
 
+    def check_own_xerbla(self, program):
+        for provider in ("reference", "openblas", "builtin"):
+            self.assertEqual(run(program, env={"LATEBIND_BLAS": provider}).stdout, "DGER 2, 25\n")
+
     def test_find_package(self):
         build = scratch()
         cmake(build, f"-DCMAKE_PREFIX_PATH={install().root}")
         self.check_both(build)
         self.assertEqual(run(build / "solve").stdout, "3 5, 3 5\n")
         self.assertEqual(run(build / "square", "never").stdout, "7 10 15 22\n")
+        self.check_own_xerbla(build / "own_xerbla")
         cmake(build, f"-DCMAKE_C_FLAGS={vendors_nccl_first()}")
         self.check_both(build, vendors_header=True)
 
@@ -45,6 +50,13 @@ class Routes(ConsumerTest):
                 first = [vendors_nccl_first()] if vendors else []
                 run(*CC, *first, SERVED, "-o", program, *flags)
                 self.check_served(program, static=static, vendors_header=vendors)
+
+    def test_a_provider_calls_the_programs_xerbla_with_shared_and_static_latebind(self):
+        program = scratch() / "app"
+        for static in (False, True):
+            flags = install().flags("latebind-blas", static=static)
+            run(*CC, CONSUMERS / "own_xerbla.c", "-o", program, *flags)
+            self.check_own_xerbla(program)
 
     def test_fetch_content_from_a_git_url_with_another_header_version(self):
         build = scratch() / "a build"

@@ -61,6 +61,13 @@ class Command(unittest.TestCase):
         ]
         self.assertEqual(found, [(0, 0, 2), (1, 0, 2), (2, 2, 2)])
 
+    def test_a_failed_blas_call_goes_to_the_programs_xerbla_and_gives_no_number(self):
+        program = scratch() / "program"
+        source = SOURCE / "tests/consumers/own_xerbla.c"
+        run(*CC, source, "-o", program, *install().flags("latebind-blas"))
+        rules = {"LATEBIND_STUB_BLAS": "fail cblas_ddot result=3"}
+        self.assertEqual(stub("blas", "--", program, env=rules).stdout, "DGER 2, DDOT 3, nan\n")
+
     def test_a_kernel_is_never_skipped_in_silence(self):
         source = scratch() / "kernel.cu"
         source.write_text(

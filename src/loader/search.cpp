@@ -162,7 +162,8 @@ class Search {
     auto accepted =
         make != nullptr
             ? make()
-            : Rejection{Result::not_found, concat("latebind has no built-in ", catalog_.title)};
+            : Rejection{Result::not_found, concat("latebind has no built-in ", catalog_.title),
+                        concat("take builtin out of ", report_.selection_source)};
     const Objection objection =
         accepted ? check_requirements(**accepted, settings_) : accepted.rejection();
     report_.add(

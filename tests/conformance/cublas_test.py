@@ -2,7 +2,18 @@ import re
 import unittest
 
 from conformance.probe import evaluate, linkable, own_header
-from support.harness import BUILD, CUDA, CXX, OWN_HEADERS, conda, main, need, run, scratch
+from support.harness import (
+    BUILD,
+    CUDA,
+    CXX,
+    OWN_HEADERS,
+    conda,
+    cuda_headers,
+    main,
+    need,
+    run,
+    scratch,
+)
 
 OURS = own_header("cublas", "cublas.h").parent
 OWN_FLAGS = ["-DLATEBIND_NO_CUDA_HEADERS", *OWN_HEADERS]
@@ -48,7 +59,7 @@ class Cublas(unittest.TestCase):
         functions = set()
         for group in GROUPS:
             # conda keeps the compiler's own headers in another package.
-            vendors = Headers(folder, group, "-idirafter", need(CUDA / "include/crt").parent)
+            vendors = Headers(folder, group, "-idirafter", cuda_headers())
             ours = Headers(OURS, group, *OWN_FLAGS)
             self.assertEqual(vendors.functions - ours.functions, set())
             self.assertEqual(vendors.renames - ours.renames, set())

@@ -2,7 +2,7 @@ import re
 import unittest
 
 from conformance.probe import evaluate, own_header, preprocess
-from support.harness import CUDA, conda, main, need
+from support.harness import CUDA, conda, cuda_headers, main, need
 
 OURS = own_header("nccl", "nccl.h")
 NOT_NUMBERS = r"NCCL_(H_|OS_LINUX|SUFFIX|MAJOR|MINOR|PATCH|VERSION_CODE|\w+_INITIALIZER)|\w+_dummy"
@@ -37,7 +37,7 @@ class Nccl(unittest.TestCase):
     maxDiff = None
 
     def compare(self, vendor, is_newest=False):
-        flags = ["-DNCCL_OS_LINUX", "-isystem", need(CUDA / "include/cuda_runtime.h").parent]
+        flags = ["-DNCCL_OS_LINUX", "-isystem", cuda_headers()]
         asked = list(questions(preprocess(vendor, *flags), is_newest))
 
         def answers(header):

@@ -74,6 +74,13 @@ def conda(relative):
     return need(Path(os.environ["TEST_CONDA_ROOT"], relative))
 
 
+def cuda_headers():
+    """The folder of the headers that NCCL's and cuBLAS's include."""
+    if (CUDA / "include/crt").exists():
+        return CUDA / "include"
+    return conda("cublas-13.3/targets/x86_64-linux/include")
+
+
 def real_nccl():
     usual = [CUDA / "lib64/libnccl.so.2", SYSTEM_LIBRARIES / "libnccl.so.2"]
     return next((path for path in usual if path.exists()), None) or conda(

@@ -19,5 +19,8 @@ target_link_libraries(static_app PRIVATE latebind::nccl_static latebind::blas_st
 add_executable(solve ../lapack/solve.c)
 target_link_libraries(solve PRIVATE latebind::lapack)
 
+add_executable(own_xerbla ../own_xerbla.c)
+target_link_libraries(own_xerbla PRIVATE latebind::blas_static)
+
 add_executable(square ../square.c)
 target_link_libraries(square PRIVATE latebind::cublas_static latebind::blas_static)
