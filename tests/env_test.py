@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import shutil
 import unittest
 
 from support import launchers
@@ -69,7 +70,7 @@ class Builds(ConsumerTest):
         self.check_served(build / "app")
         cache = (build / "CMakeCache.txt").read_text()
         self.assertIn(f"MPIEXEC_EXECUTABLE:FILEPATH={install().libdir}/latebind/mpi/", cache)
-        for launcher in (launchers.open_mpi_4(), launchers.mpich_4()):
+        for launcher in (launchers.system_open_mpi(), launchers.system_mpich()):
             result = launchers.launch(launcher, build / "app", env={"LATEBIND_NCCL": "builtin"})
             self.assertEqual(result.stdout.count("mpi 8, blas 25"), 2)
 
@@ -98,7 +99,7 @@ class Builds(ConsumerTest):
         self.check_served(program, vendors_header=True, env=exported())
 
     def test_the_vendors_archives_bring_the_static_library(self):
-        for linker in ("bfd", "gold"):
+        for linker in ("bfd", "gold") if shutil.which("ld.gold") else ("bfd",):
             archives = "-lnccl_static", "-l:libopenblas.a", "-l:libmpi.a"
             self.check_served(self.compile(*archives, f"-fuse-ld={linker}"), static=True)
 

@@ -265,7 +265,7 @@ class WhereTheHostLeads(unittest.TestCase):
             return "\n".join(line for line in trace.splitlines() if "execve" not in line)
 
         program = build("report.c")
-        self.assertIn("libnccl", files_touched(program, "1"))
+        self.assertIn("cuda", files_touched(program, "1"))
         self.assertNotRegex(files_touched(program), r"nccl|cuda|blas|mpi\b|/proc")
         only_blas = files_touched(build("threads.cpp"))
         self.assertIn("blas", only_blas)

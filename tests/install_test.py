@@ -132,7 +132,9 @@ class DropIn(unittest.TestCase):
         run(
             *CC, "-shared", "-fPIC", DROP_IN, "-o", plugin, *install().flags(*PACKAGES, static=True)
         )
-        self.assertEqual([name for _, name in symbols("-D", plugin) if "latebind" in name], [])
+        ours = [name for _, name in symbols("-D", plugin) if "latebind" in name]
+        # fmt 10 insists on exporting its exception's type, which has our name and no state.
+        self.assertEqual([name for name in ours if not name.endswith("12format_errorE")], [])
 
     def test_each_prefix_holds_one_apis_header(self):
         headers = [sorted(path.name for path in prefix(api).glob("include/*.h")) for api in APIS]

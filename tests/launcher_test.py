@@ -9,19 +9,20 @@ from support.launchers import launch
 
 # One short test, and then the line that names the provider.
 RANKS = BUILD / "tests/mpi_ranks", "single", "--test-case=all ranks exchange*"
-MPICH, OPEN_MPI_4, OPEN_MPI_5 = "the MPICH family", "Open MPI 4", "Open MPI 5"
+MPICH = "the MPICH family"
 
 
 def debian():
+    open_mpi = f"Open MPI {launchers.system_open_mpi_major()}"
     return [
-        (OPEN_MPI_4, launchers.open_mpi_4(), need(SYSTEM_LIBRARIES / "libmpi.so.40")),
-        (MPICH, launchers.mpich_4(), need(SYSTEM_LIBRARIES / "libmpich.so.12")),
+        (open_mpi, launchers.system_open_mpi(), need(SYSTEM_LIBRARIES / "libmpi.so.40")),
+        (MPICH, launchers.system_mpich(), need(SYSTEM_LIBRARIES / "libmpich.so.12")),
     ]
 
 
 def conda_forge():
     return [
-        (OPEN_MPI_5, launchers.open_mpi_5(), conda("openmpi-5/lib/libmpi.so.40")),
+        ("Open MPI 5", launchers.open_mpi_5(), conda("openmpi-5/lib/libmpi.so.40")),
         (MPICH, launchers.mpich_5(), conda("mpich-5/lib/libmpi.so.12")),
         (MPICH, launchers.mpich_5_abi(), conda("mpich-5/lib/libmpi_abi.so.1")),
         (MPICH, launchers.intel_mpi(), conda("intel-mpi/lib/libmpi.so.12")),
@@ -56,21 +57,21 @@ class Mpirun(unittest.TestCase):
             self.assertIn("using builtin", output)
 
     def test_the_launcher_is_found_behind_a_script(self):
-        output = launch(launchers.mpich_4(), "sh", "-c", '"$@"; exit $?', "sh", *RANKS).stdout
+        output = launch(launchers.system_mpich(), "sh", "-c", '"$@"; exit $?', "sh", *RANKS).stdout
         self.assertRegex(output, "2 ranks on MPI: using mpich.*the launcher's installation")
 
     def test_hydra_is_known_without_the_variable_that_only_local_ranks_get(self):
-        output = launch(launchers.mpich_4(), "env", "-u", "HYDI_CONTROL_FD", *RANKS).stdout
+        output = launch(launchers.system_mpich(), "env", "-u", "HYDI_CONTROL_FD", *RANKS).stdout
         self.assertIn("2 ranks on MPI: using mpich", output)
 
     def test_a_world_of_another_size_than_the_launchers_is_an_error(self):
         command = "env", "OMPI_COMM_WORLD_SIZE=3", *RANKS
-        result = launch(launchers.open_mpi_4(), *command, status=1)
+        result = launch(launchers.system_open_mpi(), *command, status=1)
         self.assertIn("started 3 ranks (OMPI_COMM_WORLD_SIZE), and this MPI sees 2", result.stderr)
 
     def test_mpirun_outranks_the_slurm_allocation_that_it_runs_in(self):
         command = "env", "SLURM_STEP_NUM_TASKS=5", *RANKS
-        self.assertIn("2 ranks on", launch(launchers.mpich_4(), *command).stdout)
+        self.assertIn("2 ranks on", launch(launchers.system_mpich(), *command).stdout)
 
     def test_a_library_that_the_host_loaded_outranks_the_launchers_own(self):
         library = conda("mpich-5/lib/libmpi.so.12")
@@ -78,7 +79,7 @@ class Mpirun(unittest.TestCase):
             f"LD_PRELOAD={library}",
             "ASAN_OPTIONS=verify_asan_link_order=0:detect_leaks=0:replace_intrin=0",
         )
-        output = launch(launchers.mpich_4(), "env", *preload, *RANKS).stdout
+        output = launch(launchers.system_mpich(), "env", *preload, *RANKS).stdout
         self.assertRegex(output, r"2 ranks on MPI: using mpich 5.*\(already loaded\)")
 
 

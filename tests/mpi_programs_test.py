@@ -51,7 +51,10 @@ class Compilers(unittest.TestCase):
 
 class Mpiexec(unittest.TestCase):
     def test_it_hands_over_to_the_chosen_mpis_own(self):
-        for name, launcher in (("openmpi", launchers.open_mpi_4()), ("mpich", launchers.mpich_4())):
+        for name, launcher in (
+            ("openmpi", launchers.system_open_mpi()),
+            ("mpich", launchers.system_mpich()),
+        ):
             ours = [tool("mpiexec"), *launcher[1:]]
             self.assertIn(
                 "rank 1 got 42", launch(ours, program(), env={"LATEBIND_MPI": name}).stdout
@@ -79,7 +82,7 @@ class Mpiexec(unittest.TestCase):
 
 class Profiler(unittest.TestCase):
     def check(self, *command):
-        for launcher in (launchers.open_mpi_4(), launchers.mpich_4()):
+        for launcher in (launchers.system_open_mpi(), launchers.system_mpich()):
             lines = sorted(launch(launcher, *command).stdout.splitlines())
             self.assertEqual(lines, ["profiled a send to 1", "rank 1 got 42; cuda 0 0"])
 

@@ -20,6 +20,11 @@ from support.harness import (
 PROGRAMS = SYSTEM_LIBRARIES / "blas"
 # They exit with 0 whatever happens.
 COMPLAINT = re.compile(r".*(?:FAIL|FATAL|SUSPECT|NOT DETECTED|INSTEAD OF).*")
+# Three checks of 3.12.1 call in column-major order with RowMajorStrg still set, and count on the
+# reference CBLAS to clear it.
+STALE_FLAG = re.compile(
+    r"11 (in|NOT DETECTED BY) cblas_.gemmtr|cblas_.gemmtr FAILED THE TESTS OF E"
+)
 
 
 @functools.cache
@@ -60,7 +65,7 @@ def complaints(selection, provider, error_exits=False, **variables):
         assert not settings or error_exits == bool(
             re.search("PASSED THE TESTS OF ERROR.EXITS", output)
         )
-        if lines := COMPLAINT.findall(output):
+        if lines := [line for line in COMPLAINT.findall(output) if not STALE_FLAG.search(line)]:
             found[program] = lines[:4]
     return found
 

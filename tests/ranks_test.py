@@ -47,8 +47,8 @@ class RealMpi:
         self.assertIn("sum = [3 6; 9 12], by MPI", launch(self.launcher(), EXAMPLE).stdout)
 
 
-class OpenMpi4(RealMpi, unittest.TestCase):
-    launcher, provider = staticmethod(launchers.open_mpi_4), "openmpi"
+class SystemOpenMpi(RealMpi, unittest.TestCase):
+    launcher, provider = staticmethod(launchers.system_open_mpi), "openmpi"
 
     def test_a_function_that_the_provider_lacks_is_fatal_under_the_default_handler(self):
         result = launch(self.launcher(), RANKS, "isendrecv", status=None)
@@ -62,8 +62,8 @@ class OpenMpi4(RealMpi, unittest.TestCase):
         launch(self.launcher(), RANKS, "abort", status=42)
 
 
-class Mpich4(RealMpi, unittest.TestCase):
-    launcher, provider = staticmethod(launchers.mpich_4), "mpich"
+class SystemMpich(RealMpi, unittest.TestCase):
+    launcher, provider = staticmethod(launchers.system_mpich), "mpich"
 
     def test_processes_are_spawned_and_connect(self):
         self.skipTest("Debian's MPICH cannot spawn, even when it is linked directly")
@@ -110,7 +110,9 @@ class Builtin(unittest.TestCase):
         self.assertIn("1 ranks on", run(RANKS, "memory", env=BUILTIN).stdout)
 
     def test_random_datatypes_have_the_layouts_that_open_mpi_gives_them(self):
-        *expected, _ = launch(launchers.open_mpi_4(), RANKS, "layouts", ranks=1).stdout.splitlines()
+        *expected, _ = launch(
+            launchers.system_open_mpi(), RANKS, "layouts", ranks=1
+        ).stdout.splitlines()
         *found, _ = run(RANKS, "layouts", env=BUILTIN).stdout.splitlines()
         self.assertGreater(len(set(expected)), 500)
         pairs = enumerate(zip(found, expected, strict=True))

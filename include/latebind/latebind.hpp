@@ -84,9 +84,10 @@ inline void set_blas_threads(int count) { Error::throw_if(latebind_blas_set_thre
 inline void switch_blas(const std::string& selection) {
   Error::throw_if(latebind_blas_switch(selection.c_str()));
 }
-inline const latebind_blas_table& open_blas(const std::string& selection) {
+// Were the parameter a reference, GCC would warn callers that the result may dangle.
+inline const latebind_blas_table& open_blas(std::string_view selection) {
   const latebind_blas_table* table = nullptr;
-  Error::throw_if(latebind_blas_open(selection.c_str(), &table, nullptr));
+  Error::throw_if(latebind_blas_open(std::string(selection).c_str(), &table, nullptr));
   return *table;
 }
 

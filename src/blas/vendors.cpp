@@ -11,8 +11,10 @@ namespace {
 
 using loader::SharedObject;
 
-// In OpenBLAS 0.3.33, a batch of small matrices jumps to a wild address.
-constexpr Operation openblas_faults[] = {Operation::gemm_batch, Operation::gemm_batch_strided};
+// In OpenBLAS 0.3.33, a batch of small matrices jumps to a wild address. In 0.3.29, gemmt
+// conjugates the caller's input in place.
+constexpr Operation openblas_faults[] = {Operation::gemm_batch, Operation::gemm_batch_strided,
+                                         Operation::gemmt, Operation::gemmtr};
 // In GSL 2.7, their results are wrong for some leading dimensions.
 constexpr Operation gsl_faults[] = {Operation::syr2k, Operation::her2k};
 

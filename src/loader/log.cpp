@@ -2,6 +2,8 @@
 // does not keep a static archive's copy apart from the host's.
 #define spdlog latebind_spdlog  // NOLINT(readability-identifier-naming)
 #define fmt latebind_fmt        // NOLINT(readability-identifier-naming)
+// Otherwise fmt 10 has a locale facet, with an initialiser that runs at load time.
+#define FMT_STATIC_THOUSANDS_SEPARATOR ','
 
 #include "loader/log.hpp"
 

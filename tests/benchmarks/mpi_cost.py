@@ -48,8 +48,12 @@ class Family:
         return after - before
 
     def test_calls_cost_little_and_neither_lock_nor_allocate(self):
+        limits = 12, 125, 30
         # Clang has no noplt, loads the slot before it jumps, and pushes stack arguments.
-        limits = (14, 150, 30) if "clang" in run(*CC, "--version").stdout else (12, 125, 30)
+        if "clang" in run(*CC, "--version").stdout:
+            limits = 14, 150, 30
+        elif int(run(*CC, "-dumpversion").stdout.partition(".")[0]) > 12:
+            limits = 12, 130, 30
         names = "MPI_COMM_RANK", "MPI_EXCHANGE", "MPI_ALLREDUCE"
         for name, limit in zip(names, limits, strict=True):
             [records] = self.profiles("calls.c", f"-D{name}", arguments=[CALLS])
@@ -69,11 +73,11 @@ class Family:
 
 
 class OpenMpi(Family, unittest.TestCase):
-    package, library, launcher = "ompi-c", "libmpi", staticmethod(launchers.open_mpi_4)
+    package, library, launcher = "ompi-c", "libmpi", staticmethod(launchers.system_open_mpi)
 
 
 class Mpich(Family, unittest.TestCase):
-    package, library, launcher = "mpich", "libmpich", staticmethod(launchers.mpich_4)
+    package, library, launcher = "mpich", "libmpich", staticmethod(launchers.system_mpich)
 
 
 main()

@@ -1,3 +1,4 @@
+import itertools
 import re
 import unittest
 
@@ -6,6 +7,7 @@ from support.harness import CC, OWN_HEADERS, main, need, run, scratch
 
 OURS = own_header("lapack", "lapacke.h")
 VENDORS = "/usr/include/lapacke.h"
+ADDED_IN_3_12 = re.compile("gedmd|hr_col")
 
 
 def preprocessed(header, *flags):
@@ -16,11 +18,15 @@ def functions(header):
     return set(re.findall(r"\b(LAPACKE_\w+|lapack_make\w+|[a-z]\w+_) ?\(", preprocessed(header)))
 
 
+def up_to_3_11(names):
+    return set(itertools.filterfalse(ADDED_IN_3_12.search, names))
+
+
 class Lapack(unittest.TestCase):
     maxDiff = None
 
     def test_every_function_is_declared_and_links(self):
-        vendors = functions(VENDORS)
+        vendors = up_to_3_11(functions(VENDORS))
         self.assertEqual(len(vendors), 3820)
         self.assertEqual(vendors - functions(OURS), set())
         self.assertEqual(vendors - linkable("lapack"), set())
@@ -32,7 +38,7 @@ class Lapack(unittest.TestCase):
 
     def test_each_macro_gives_the_same_name_and_hidden_lengths(self):
         defined = preprocessed(VENDORS, "-dM")
-        names = sorted(set(re.findall(r"^#define (LAPACK_[a-z]\w+)", defined, re.M)))
+        names = sorted(up_to_3_11(re.findall(r"^#define (LAPACK_[a-z]\w+)", defined, re.M)))
         self.assertGreater(len(names), 2000)
         uses = scratch() / "uses.c"
         uses.write_text("".join(f"@{name}(x)\n" for name in names))
@@ -46,13 +52,9 @@ class Lapack(unittest.TestCase):
     def test_the_constants_and_types_agree(self):
         constants = "ROW_MAJOR COL_MAJOR WORK_MEMORY_ERROR TRANSPOSE_MEMORY_ERROR".split()
         selectors = re.findall(r"LAPACK_._SELECT\d", preprocessed(VENDORS))
-        types = [
-            "lapack_int",
-            "lapack_logical",
-            "lapack_complex_float",
-            "lapack_complex_double",
-            "decltype(lsame_)",
-        ]
+        types = ["lapack_int", "lapack_logical", "lapack_complex_float", "lapack_complex_double"]
+        if "dgedmd_" not in functions(VENDORS):
+            types.append("decltype(lsame_)")  # 3.12 has two parameters fewer.
         asked = [f"value(LAPACK_{name})" for name in constants]
         asked += [f"type<{name}>()" for name in {*selectors, *types}]
         own = [f"-Dlapack_complex_{real}=std::complex<{real}>" for real in ("float", "double")]

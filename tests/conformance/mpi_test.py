@@ -24,8 +24,12 @@ ROWS = re.findall(
 )
 # These vary with the provider's build, and latebind passes none of them on.
 UNUSED = re.compile(r"MPI_(MAX_|ERR_LASTCODE|F_)")
-# MPI 4.0 left a const out.
-DIFFERENT = {"MPI_Pready_list"}
+# MPI 4.0 and MPICH 4.2 leave a const out.
+DIFFERENT = {
+    "MPI_Pready_list",
+    *(f"MPI_Request_get_status_{which}" for which in ("any", "all", "some")),
+    *(f"MPI_Status_get_{field}" for field in ("source", "tag", "error")),
+}
 
 
 class Mpi(unittest.TestCase):
@@ -104,13 +108,13 @@ class Mpi(unittest.TestCase):
         self.assertGreater(len(expected), 180)
         self.assertEqual({k: found[k] for k, v in expected.items() if found[k] != found[v]}, {})
 
-    def test_the_mpich_back_end_agrees_with_mpich_4(self):
+    def test_the_mpich_back_end_agrees_with_the_systems(self):
         self.check_family(need(SYSTEM_HEADERS / "mpich/mpi.h"), "Mpich")
 
     def test_the_mpich_back_end_agrees_with_mpich_5(self):
         self.check_family(conda("mpich-5/include/mpi.h"), "Mpich")
 
-    def test_the_open_mpi_back_end_agrees_with_open_mpi_4(self):
+    def test_the_open_mpi_back_end_agrees_with_the_systems(self):
         self.check_family(need(SYSTEM_LIBRARIES / "openmpi/include/mpi.h"), "OpenMpi")
 
     def test_the_open_mpi_back_end_agrees_with_open_mpi_5(self):

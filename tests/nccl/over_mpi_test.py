@@ -16,11 +16,11 @@ class OverMpi(unittest.TestCase):
             output = launch(launcher, PROGRAM, str(each), ranks=processes, env=FORCED).stdout
             self.assertIn(f"{processes * each} ranks are done", output)
 
-    def test_open_mpi_4(self):
-        self.check(launchers.open_mpi_4())
+    def test_the_systems_open_mpi(self):
+        self.check(launchers.system_open_mpi())
 
-    def test_mpich_4(self):
-        self.check(launchers.mpich_4())
+    def test_the_systems_mpich(self):
+        self.check(launchers.system_mpich())
 
     def test_open_mpi_5(self):
         self.check(launchers.open_mpi_5())
@@ -30,7 +30,9 @@ class OverMpi(unittest.TestCase):
 
     def test_the_stub_takes_mpi_unasked_when_the_launcher_has_ranks_elsewhere(self):
         command = "env", "OMPI_COMM_WORLD_LOCAL_SIZE=1", PROGRAM
-        output = launch(launchers.open_mpi_4(), *command, env={"LATEBIND_NCCL": BUILD / "stubs"})
+        output = launch(
+            launchers.system_open_mpi(), *command, env={"LATEBIND_NCCL": BUILD / "stubs"}
+        )
         self.assertIn("2 ranks are done", output.stdout)
 
 

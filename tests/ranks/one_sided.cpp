@@ -130,7 +130,8 @@ TEST_CASE("a shared window lets a rank read its neighbour's memory") {
   CHECK((*theirs == next && their_bytes == bytes && large_unit == sizeof(int)));
   int unit = 0;
   MPI_Win_shared_query(window, MPI_PROC_NULL, &their_bytes, &unit, &theirs);
-  CHECK(*theirs == 0);
+  // On a lone rank, MPICH 4.2 itself answers with a null pointer.
+  if (size > 1 || !is_provider("mpich 4.2")) CHECK(*theirs == 0);
   MPI_Win_unlock_all(window);
   MPI_Win_free(&window);
   CHECK(window == MPI_WIN_NULL);

@@ -1,9 +1,11 @@
 """Command lines that start ranks on this machine alone."""
 
 import functools
+import re
 import shutil
+import unittest
 
-from support.harness import conda, need, run, scratch
+from support.harness import SYSTEM_LIBRARIES, conda, need, needed, run, scratch
 
 # The providers leak, and MPICH 5's MPI_Init has a memcpy that overreads. They are not under test.
 ENVIRONMENT = {"ASAN_OPTIONS": "detect_leaks=0:replace_intrin=0"}
@@ -19,11 +21,20 @@ def hydra(program):
     return [program, *flags.split()]
 
 
-def open_mpi_4():
-    return [*open_mpi(need("mpirun.openmpi")), "--mca", "oob_tcp_if_include", "lo"]
+@functools.cache
+def system_open_mpi_major():
+    return int(re.search(r"(\d+)\.\d", run(need("mpirun.openmpi"), "--version").stdout)[1])
 
 
-def mpich_4():
+def system_open_mpi():
+    # From 5 on, a job on one machine has no daemon to talk to, and this option stops it.
+    loopback = ["--mca", "oob_tcp_if_include", "lo"] if system_open_mpi_major() < 5 else []
+    return [*open_mpi(need("mpirun.openmpi")), *loopback]
+
+
+def system_mpich():
+    if "libpmix" in " ".join(needed(need(SYSTEM_LIBRARIES / "libmpich.so.12"))):
+        raise unittest.SkipTest("this MPICH is built for PMIx, which its own launcher lacks")
     return hydra(need("mpirun.mpich"))
 
 
