@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 #include <filesystem>
+#include <latch>
 #include <thread>
 
 #include "support/checks.hpp"
@@ -89,13 +90,18 @@ TEST_CASE("another thread's constructor may call latebind during our load") {
 TEST_CASE("a child forked during another thread's first call finds the provider whole") {
   const std::string file = quirky_nccl("libnccl.so.2", "SLOW_LOAD=\"" + path("started") + "\"");
   set("LATEBIND_NCCL", file);
-  std::jthread loader([] { CHECK(version() == 21801); });
+  std::latch forked(1);
+  std::jthread loader([&] {
+    CHECK(version() == 21801);
+    forked.wait();  // To TSan in the child, a thread that had ended would be a leak.
+  });
   wait_for_file(path("started"));
   afresh([&] {
     CHECK(version() == 21801);
     CHECK(*symbol_of<int>(file, "has_loaded") == 1);
     _exit(has_failed ? 1 : 0);  // A leak checker would miss the other thread.
   });
+  forked.count_down();
 }
 
 TEST_CASE("a provider's constructor may fork") {
