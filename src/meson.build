@@ -36,7 +36,8 @@ small_options = get_option('optimization') in ['2', '3'] ? ['optimization=s'] : 
 fast_options = get_option('optimization') in ['2', 's'] ? ['optimization=3'] : []
 
 # A function is a single jump only when it is optimised and not instrumented.
-jump_options = ['optimization=2']
+# TSan has to see it read its slot, so there optimising would only slow the build.
+jump_options = get_option('b_sanitize') == 'thread' ? ['optimization=0'] : ['optimization=2']
 jump_args = get_option('b_sanitize') == 'thread' ? [] : ['-fno-sanitize=all']
 # C callers leave out Fortran's hidden lengths, and a tail call would write where those belong.
 no_tail_calls = '-fno-optimize-sibling-calls'

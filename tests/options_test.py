@@ -4,7 +4,7 @@ import shlex
 import sys
 import unittest
 
-from support.harness import CC, CXX, SOURCE, main, run, scratch
+from support.harness import BUILD, CC, CXX, SOURCE, main, need_full_run, run, scratch
 
 VENDOR_HEADERS = (
     "cuda.h",
@@ -21,7 +21,14 @@ VENDOR_HEADERS = (
 
 
 class Options(unittest.TestCase):
+    def test_this_build_read_no_vendor_header(self):
+        read = {line.strip() for line in run("ninja", "-C", BUILD, "-t", "deps").stdout.split("\n")}
+        paths = (BUILD / path for path in read)
+        folders = {path.parent.parent.name for path in paths if path.name in VENDOR_HEADERS}
+        self.assertEqual(folders, {"compat"})
+
     def test_each_api_can_be_turned_off_and_the_example_builds_unchanged(self):
+        need_full_run()
         # These stand ahead of every system folder, and behind the build's own.
         traps = scratch()
         for header in VENDOR_HEADERS:

@@ -11,7 +11,7 @@ from support.consumers import (
     repository,
     vendors_nccl_first,
 )
-from support.harness import CC, CUDA, SOURCE, install, main, need, run, scratch
+from support.harness import CC, CUDA, SOURCE, install, main, need, need_full_run, run, scratch
 
 # The routes that build latebind itself leave out what takes longest.
 SMALL = ["blas=false", "mpi=false", "cublas=false", "lapack=false", "stubs=false"]
@@ -59,6 +59,7 @@ class Routes(ConsumerTest):
             self.check_own_xerbla(program)
 
     def test_fetch_content_from_a_git_url_with_another_header_version(self):
+        need_full_run()
         build = scratch() / "a build"
         options = [f"-D{each}" for each in ("buildtype=plain", "nccl_header_version=2.8.4", *SMALL)]
         url = f"-DLATEBIND_URL={repository().as_uri()}"
@@ -68,6 +69,7 @@ class Routes(ConsumerTest):
         self.check_both(build, alone=True, vendors_header=True)
 
     def test_a_meson_subproject_from_a_git_url(self):
+        need_full_run()
         project = shutil.copytree(CONSUMERS / "subproject", scratch() / "a project")
         shutil.copy(SERVED, project)
         wrap = re.search("```ini\n(.*?)```", (SOURCE / "docs/adopting.md").read_text(), re.S)[1]
