@@ -3,14 +3,14 @@
 #include <unistd.h>
 #include <atomic>
 
-#include "loader/bounded_wait.hpp"
 #include "loader/paths.hpp"
 #include "loader/text.hpp"
+#include "loader/threads.hpp"
 
 namespace latebind::detail::loader {
 namespace {
 
-constinit std::atomic<bool> is_turn_taken = false;
+constinit std::atomic<ThreadId> turn_holder = 0;
 
 bool are_identical(const std::string& one, const std::string& other) {
   if (real_path(one) == real_path(other)) return true;
@@ -39,11 +39,16 @@ Checked<std::string> find_companion(const std::string& library, const std::strin
 }
 
 Turn::Turn() {
-  wait_until([&] { return has_it_ = !is_turn_taken.exchange(true); });
+  using namespace std::chrono_literals;
+  const ThreadId self = gettid();
+  for (ThreadId holder = 0; !(has_it_ = turn_holder.compare_exchange_strong(holder, self));) {
+    if (holder == self || !wait_for_others({&turn_holder, 1}, {5s, 5s})) return;
+    if (is_in_this_process(holder)) holder = 0;
+  }
 }
 
 Turn::~Turn() {
-  if (has_it_) is_turn_taken = false;
+  if (has_it_) turn_holder = 0;
 }
 
 }  // namespace latebind::detail::loader

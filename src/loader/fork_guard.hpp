@@ -1,16 +1,27 @@
 #pragma once
 
-namespace latebind::detail::loader {
+#include "loader/threads.hpp"
 
-// Holds back another thread's fork() while this one loads. A child forked in the middle of dlopen
-// inherits a half-built link map and the dynamic linker's locks. Every wait is bounded, because
-// the forking thread may hold something that the load needs.
+namespace latebind::detail {
+
+// Holds back another thread's fork(), so that the child inherits no half-done work. fork() waits
+// for a second at most, and far less if the work is itself waiting for a lock. Guards nest.
 class ForkGuard {
  public:
-  ForkGuard();
+  ForkGuard() { enter(); }
   ForkGuard(const ForkGuard&) = delete;
   ForkGuard& operator=(const ForkGuard&) = delete;
-  ~ForkGuard();
+  ~ForkGuard() { leave(); }
+
+  static void enter();
+  static void leave();
+
+  // As gettid(), with no system call after the first.
+  static ThreadId this_thread();
+
+  // glibc does not run a fork handler that was registered during that fork. This has the next fork
+  // call the handler of a library that was loaded under the guard; a second call must be harmless.
+  static void call_at_next_fork(void (*handler)());
 };
 
-}  // namespace latebind::detail::loader
+}  // namespace latebind::detail

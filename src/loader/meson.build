@@ -1,8 +1,8 @@
 loader_sources = files(
   'bytes.cpp', 'companion.cpp', 'contents.cpp', 'elf_header.cpp', 'elf_image.cpp', 'file.cpp', 'finder.cpp',
-  'fork_guard.cpp', 'host.cpp', 'ld_cache.cpp', 'paths.cpp', 'places.cpp', 'process.cpp',
+  'fork_guard.cpp', 'fork_safe_mutex.cpp', 'host.cpp', 'ld_cache.cpp', 'paths.cpp', 'places.cpp', 'process.cpp',
   'python_environment.cpp', 'report.cpp', 'search.cpp', 'selection.cpp', 'shared_object.cpp',
-  'soname.cpp', 'stubs.cpp', 'text.cpp', 'trial.cpp',
+  'soname.cpp', 'stubs.cpp', 'text.cpp', 'threads.cpp', 'trial.cpp',
 )
 
 # It runs once, so its cost is that of paging it in.
