@@ -45,7 +45,7 @@ no_tail_calls = '-fno-optimize-sibling-calls'
 # Each folder adds to these three. `parts` are archives of what needs flags of its own.
 parts = []
 core_sources = files(
-  'cuda/allocation.cpp', 'cuda/driver.cpp', 'cuda/memory.cpp', 'dispatch/api.cpp', 'dispatch/binding.cpp',
+  'cuda/allocation.cpp', 'cuda/driver.cpp', 'cuda/gpus.cpp', 'cuda/memory.cpp', 'dispatch/api.cpp', 'dispatch/binding.cpp',
   'dispatch/errors.cpp', 'dispatch/failure.cpp', 'dispatch/own_library.cpp', 'dispatch/report_view.cpp',
 )
 api_sources = files('dispatch/c_api.cpp', 'dispatch/library_api.cpp')

@@ -176,6 +176,20 @@ TEST_CASE("a cuBLASLt that is cut short is named, and nothing crashes") {
   CHECK_CONTAINS(attempt_at(cublas(), file).reason, "libcublasLt.so.13 (truncated");
 }
 
+TEST_CASE("a driver or an NVRTC that is cut short, and that cuBLAS would open, crashes nothing") {
+  for (const auto& [soname, major] : {std::pair{"libcuda.so.1", 13}, {"libnvrtc.so", 12}}) {
+    const std::string folder = std::to_string(major);
+    const std::string file = fake_pair(folder, major);
+    const std::string opened = build_library(folder + "/" + soname, "cuda_driver.c");
+    fs::resize_file(opened, 5000);
+    build_library(folder + "/libcublasLt.so." + folder, "cublas.c",
+                  "-DLT " + version_flags(major, 0) + test::quoted("-DOPENS=\"" + opened + "\""));
+    set("LATEBIND_CUDA", "none");
+    set("LATEBIND_CUBLAS", file);
+    afresh([&] { CHECK_CONTAINS(attempt_at(cublas(), file).reason, opened + " (truncated"); });
+  }
+}
+
 TEST_CASE(
     "an old cuBLAS leaves no cuBLASLt behind for the newer one, however many threads search") {
   set("LATEBIND_CUBLAS", fake_pair("old", 13, 0) + "," + fake_pair("new", 13, 1));

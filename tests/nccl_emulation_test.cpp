@@ -1,14 +1,24 @@
-// Newer functions over NCCL 2.7. A real one of that age cannot make a communicator without a GPU.
+// Newer functions and configs over older releases. A real one cannot make a communicator without a
+// GPU.
 #include <dlfcn.h>
+#include <latebind/nccl_table.h>
 #include <nccl.h>
+#include <algorithm>
 #include <array>
-#include <cstring>
 
 #include "support/checks.hpp"
+#include "test_config.hpp"
 
 namespace {
 
 constexpr int size = 3;
+constexpr const char* stub = TEST_BUILD_ROOT "/stubs/libnccl.so.2";
+
+void on_every_rank(const std::array<ncclComm_t, size>& comms, const auto& call) {
+  REQUIRE(ncclGroupStart() == ncclSuccess);
+  for (int rank = 0; rank < size; ++rank) CHECK(call(rank, comms[rank]) == ncclSuccess);
+  REQUIRE(ncclGroupEnd() == ncclSuccess);
+}
 
 struct OldNccl {
   OldNccl() {
@@ -18,12 +28,6 @@ struct OldNccl {
     for (int rank = 0; rank < size; ++rank) {
       REQUIRE(ncclCommInitRank(&comms[rank], size, id, rank) == ncclSuccess);
     }
-  }
-
-  void on_every_rank(const auto& call) {
-    REQUIRE(ncclGroupStart() == ncclSuccess);
-    for (int rank = 0; rank < size; ++rank) CHECK(call(rank, comms[rank]) == ncclSuccess);
-    REQUIRE(ncclGroupEnd() == ncclSuccess);
   }
 
   ncclUniqueId id{};
@@ -43,7 +47,7 @@ TEST_CASE_FIXTURE(OldNccl, "ncclAlltoAll transposes blocks, whatever the element
       for (int to = 0; to < size; ++to)
         sent[from][to] = {Element(10 * from + to), Element(from + 50)};
     }
-    on_every_rank([&](int rank, ncclComm_t comm) {
+    on_every_rank(comms, [&](int rank, ncclComm_t comm) {
       return ncclAlltoAll(&sent[rank], &received[rank], 2, datatype, comm, nullptr);
     });
     for (int from = 0; from < size; ++from) {
@@ -61,12 +65,12 @@ TEST_CASE_FIXTURE(OldNccl,
   const Blocks<int> original{{{1, 2}, {3, 4}, {5, 6}}};
   Blocks<int> pieces{};
   Blocks<int> gathered{};
-  on_every_rank([&](int rank, ncclComm_t comm) {
+  on_every_rank(comms, [&](int rank, ncclComm_t comm) {
     return ncclScatter(rank == 1 ? &original : nullptr, &pieces[rank], 2, ncclInt, 1, comm,
                        nullptr);
   });
   CHECK(pieces == original);
-  on_every_rank([&](int rank, ncclComm_t comm) {
+  on_every_rank(comms, [&](int rank, ncclComm_t comm) {
     return ncclGather(&pieces[rank], rank == 2 ? &gathered : nullptr, 2, ncclInt, 2, comm, nullptr);
   });
   CHECK(gathered == original);
@@ -100,7 +104,8 @@ TEST_CASE_FIXTURE(OldNccl, "ncclMemAlloc allocates from the driver, on a thread 
   CHECK(*live == 0);
 }
 
-TEST_CASE_FIXTURE(OldNccl, "ncclCommInitRankConfig takes a default config and no other") {
+TEST_CASE_FIXTURE(OldNccl,
+                  "ncclCommInitRankConfig takes a config that asks for no other behaviour") {
   const auto init = [&](const auto& change) {
     ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
     change(config);
@@ -112,14 +117,172 @@ TEST_CASE_FIXTURE(OldNccl, "ncclCommInitRankConfig takes a default config and no
   CHECK(init([](auto& config) { config.magic = 0; }) == ncclInvalidArgument);
   CHECK(init([](auto& config) { config.blocking = 0; }) == ncclInvalidUsage);
   CHECK(init([](auto& config) { config.netName = "Socket"; }) == ncclInvalidUsage);
-  CHECK(init([](auto& config) { config.nvlsHostMode = 0; }) == ncclInvalidUsage);
-  CHECK_CONTAINS(ncclGetLastError(nullptr), "ncclCommInitRankConfig needs NCCL 2.14.3");
+  CHECK_CONTAINS(ncclGetLastError(nullptr), "netName in ncclConfig_t needs NCCL 2.17.0");
+  CHECK(init([](auto& config) { config.maxCTAs = 4; }) == ncclSuccess);
   CHECK_FALSE(latebind::nccl().has_function("ncclCommInitRankConfig"));
+}
 
-  // In 2.18's header, padding lies where trafficClass is now.
-  CHECK(init([](auto& config) {
-          config.size = offsetof(ncclConfig_t, commName);
-          config.version = NCCL_VERSION(2, 18, 1);
-          config.trafficClass = 7;
-        }) == ncclSuccess);
+TEST_CASE_FIXTURE(OldNccl, "ncclCommInitRankScalable follows the same rule, and checks its ids") {
+  ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
+  std::array<ncclUniqueId, 2> ids{id, {}};
+  const auto init = [&](int id_count, ncclUniqueId* given) {
+    return ncclCommInitRankScalable(comms.data(), size, 2, id_count, given, &config);
+  };
+  int rank = 0;
+  CHECK(init(2, ids.data()) == ncclSuccess);
+  CHECK(ncclCommUserRank(comms[0], &rank) == ncclSuccess);
+  CHECK(rank == 2);
+  CHECK(init(0, ids.data()) == ncclInvalidArgument);
+  CHECK(init(size + 1, ids.data()) == ncclInvalidArgument);
+  CHECK(init(1, nullptr) == ncclInvalidArgument);
+  config.blocking = 0;
+  CHECK(init(2, ids.data()) == ncclInvalidUsage);
+  CHECK_CONTAINS(ncclGetLastError(nullptr), "blocking in ncclConfig_t needs NCCL 2.14.0");
+}
+
+TEST_CASE("over NCCL 2.18, the ranks of ncclCommInitRankScalable meet and reduce") {
+  set("LATEBIND_NCCL", stub);
+  set("LATEBIND_STUB_NCCL", "version 2.18");
+  CHECK(latebind::nccl().has_function("ncclCommInitRankScalable"));
+  std::array<ncclUniqueId, 2> ids{};
+  for (ncclUniqueId& id : ids) REQUIRE(ncclGetUniqueId(&id) == ncclSuccess);
+  std::array<ncclComm_t, size> comms{};
+  on_every_rank(comms, [&](int rank, ncclComm_t) {
+    return ncclCommInitRankScalable(&comms[rank], size, rank, 2, ids.data(), nullptr);
+  });
+  std::array<int, size> values{1, 20, 300};
+  on_every_rank(comms, [&](int rank, ncclComm_t comm) {
+    return ncclAllReduce(&values[rank], &values[rank], 1, ncclInt, ncclSum, comm, nullptr);
+  });
+  CHECK(values == std::array{321, 321, 321});
+  for (ncclComm_t comm : comms) ncclCommDestroy(comm);
+}
+
+// ---- Configs on releases that take one ----
+
+namespace {
+
+ncclResult_t init_alone(ncclComm_t& comm, ncclConfig_t& config) {
+  ncclUniqueId id{};
+  ncclGetUniqueId(&id);
+  return ncclCommInitRankConfig(&comm, 1, id, 0, &config);
+}
+
+void* use_nccl_with_configs(int version) {
+  use_fake_driver();
+  const std::string file = fake_nccl("libnccl.so.2", version, "-DCONFIGS");
+  set("LATEBIND_NCCL", file);
+  return dlopen(file.c_str(), RTLD_NOW);
+}
+
+}  // namespace
+
+TEST_CASE("NCCL 2.14 to 2.16 get the initializer's unset `blocking` as 1, in a copy") {
+  for (const int version : {21403, 21605, 21701}) {
+    afresh([&] {
+      const int& given =
+          *static_cast<int*>(dlsym(use_nccl_with_configs(version), "given_blocking"));
+      const int expected = version < 21700 ? 1 : NCCL_CONFIG_UNDEF_INT;
+      ncclComm_t comm = nullptr;
+      ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
+      CHECK(init_alone(comm, config) == ncclSuccess);
+      CHECK(given == expected);
+      CHECK(config.blocking == NCCL_CONFIG_UNDEF_INT);
+
+      ncclUniqueId id{};
+      ncclGetUniqueId(&id);
+      CHECK(ncclCommInitRankScalable(&comm, 1, 0, 1, &id, &config) == ncclSuccess);
+      config.blocking = 0;
+      CHECK(ncclCommInitRankScalable(&comm, 1, 0, 1, &id, &config) == ncclSuccess);
+      CHECK(given == 0);
+    });
+  }
+}
+
+TEST_CASE("the real NCCL 2.14 accepts the initializer, and goes on to ask CUDA for a device") {
+  REQUIRE(dlopen(conda_path("nccl-2.12/lib/libcudart.so.11.0").c_str(), RTLD_NOW) != nullptr);
+  set("LATEBIND_NCCL", conda_path("nccl-2.14/lib/libnccl.so.2"));
+  set("CUDA_VISIBLE_DEVICES", "");
+  ncclComm_t comm = nullptr;
+  ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
+  CHECK(ncclCommInitRankConfig(&comm, 1, {}, 0, &config) == ncclUnhandledCudaError);
+  config.blocking = 2;
+  CHECK(ncclCommInitRankConfig(&comm, 1, {}, 0, &config) == ncclInvalidArgument);
+}
+
+TEST_CASE("a newer member that changes behaviour is refused by name, by every function") {
+  set("LATEBIND_STUB_NCCL", "version 2.27");
+  for (const char* selection : {stub, "builtin"}) {
+    set("LATEBIND_NCCL", selection);
+    afresh([] {
+      ncclComm_t comm = nullptr;
+      ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
+      config.launchOrderImplicit = 0;
+      REQUIRE(init_alone(comm, config) == ncclSuccess);
+
+      config.launchOrderImplicit = 1;
+      ncclUniqueId id{};
+      int excluded = 0;
+      ncclComm_t made = comm;
+      CHECK(init_alone(made, config) == ncclInvalidUsage);
+      CHECK(made == nullptr);
+      CHECK(ncclCommInitRankScalable(&made, 1, 0, 1, &id, &config) == ncclInvalidUsage);
+      CHECK(ncclCommSplit(comm, 0, 0, &made, &config) == ncclInvalidUsage);
+      CHECK(ncclCommShrink(comm, &excluded, 1, &made, &config, 0) == ncclInvalidUsage);
+      for (const char* text : {ncclGetLastError(comm), ncclGetErrorString(ncclInvalidUsage)}) {
+        CHECK_CONTAINS(text, "launchOrderImplicit in ncclConfig_t needs NCCL 2.31.0 or later");
+        CHECK_CONTAINS(text, latebind::nccl().version());
+      }
+      ncclCommDestroy(comm);
+    });
+  }
+}
+
+TEST_CASE("a newer member that only tunes is logged once, unless it is an older header's padding") {
+  use_nccl_with_configs(21801);
+  const auto log_of = [](size_t size, unsigned version) {
+    return afresh([&] {
+      ncclComm_t comm = nullptr;
+      ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
+      config.size = size;
+      config.version = version;
+      config.netName = "Socket";
+      config.trafficClass = 7;
+      for (int round = 0; round < 2; ++round) CHECK(init_alone(comm, config) == ncclSuccess);
+    });
+  };
+  const std::string log = log_of(sizeof(ncclConfig_t), NCCL_VERSION(2, 32, 3));
+  CHECK_CONTAINS(log,
+                 "trafficClass in ncclConfig_t needs NCCL 2.26.0 or later, but this is nccl "
+                 "2.18.1");
+  CHECK(std::ranges::count(log, '\n') == 1);
+  CHECK(log_of(offsetof(ncclConfig_t, commName), NCCL_VERSION(2, 18, 1)).empty());
+}
+
+TEST_CASE("NCCL 2.31 is not given a collective's event, which it would never record") {
+  use_nccl_with_configs(23102);
+  ncclComm_t comm = nullptr;
+  ncclConfig_t whole = NCCL_CONFIG_INITIALIZER;
+  whole.launchOrderImplicit = 1;
+  REQUIRE(init_alone(comm, whole) == ncclSuccess);
+  ncclCollConfig_t config = NCCL_COLLCONFIG_INITIALIZER;
+  const int one = 1;
+  int sum = 0;
+  const auto reduce = [&] {
+    return ncclAllReduceConfig(&one, &sum, 1, ncclInt, ncclSum, comm, nullptr, &config);
+  };
+  CHECK(reduce() == ncclSuccess);
+  CHECK(sum == 1);
+  config.launchCompletionEvent = reinterpret_cast<cudaEvent_t>(&sum);
+  CHECK(reduce() == ncclInvalidUsage);
+  CHECK_CONTAINS(ncclGetLastError(comm),
+                 "launchCompletionEvent in ncclCollConfig_t needs NCCL 2.32");
+}
+
+TEST_CASE("an NCCL that knows every member is called directly") {
+  void* library = use_nccl_with_configs(23203);
+  CHECK(reinterpret_cast<void*>(latebind::nccl_table().ncclCommInitRankConfig) ==
+        dlsym(library, "ncclCommInitRankConfig"));
+  CHECK(reinterpret_cast<void*>(latebind::nccl_table().ncclAllReduceConfig) ==
+        dlsym(library, "ncclAllReduceConfig"));
 }

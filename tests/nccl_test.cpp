@@ -1,8 +1,13 @@
 #include <dlfcn.h>
 #include <latebind/nccl_table.h>
+#include <linux/capability.h>
 #include <nccl.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 #include <array>
+#include <filesystem>
 
 #include "../examples/gpu.hpp"
 #include "support/checks.hpp"
@@ -95,32 +100,121 @@ TEST_CASE("a release before 2.7 is rejected") {
   CHECK_FALSE(is_resident(file));
 }
 
-TEST_CASE("on a GPU, a real ncclAllReduce gives the right sum") {
-  if (access("/dev/nvidiactl", F_OK) != 0) skip("no GPU");
-  set("LATEBIND_NCCL", real_nccl());
-  nccl().load();
-  constexpr int max_ranks = 2;
-  const int size = std::min(gpu::count(), max_ranks);
-  REQUIRE(size > 0);
-  std::array<ncclComm_t, max_ranks> comms{};
-  REQUIRE(ncclCommInitAll(comms.data(), size, nullptr) == ncclSuccess);
+// ---- A driver, and no GPU that will do ----
 
-  const float addend = 1.5;
-  std::array<void*, max_ranks> inputs{};
-  std::array<void*, max_ranks> outputs{};
-  for (int rank = 0; rank < size; ++rank) {
-    REQUIRE(gpu::select(rank));
-    REQUIRE(ncclMemAlloc(&inputs[rank], sizeof(float)) == ncclSuccess);
-    REQUIRE(ncclMemAlloc(&outputs[rank], sizeof(float)) == ncclSuccess);
-    REQUIRE(gpu::copy(inputs[rank], &addend, sizeof(float)));
+namespace {
+
+// A root of its own, with the files that a machine's driver would find. It has an NCCL for CUDA 13
+// and one for CUDA 12, and a driver that passes for NVIDIA's.
+struct Machine {
+  Machine() {
+    fake_nccl("13/libnccl.so.2", 22809, R"('-DBANNER="2.28.9+cuda13.0"')");
+    fake_nccl("12/libnccl.so.2", 22809, R"('-DBANNER="2.28.9+cuda12.9"')");
+    build_library("usr/lib/libcuda.so.1", "cuda_driver.c", "-Wl,--defsym=cudbgGetAPI=cuInit");
+    build_library("remote/libcuda.so.1", "cuda_driver.c");
+    enter_empty_root();
+    if (mount("none", "/proc/driver", "tmpfs", 0, nullptr) != 0) skip("/proc/driver is fixed");
+    set("LD_LIBRARY_PATH", "/13:/12");
+    write_file("dev/nvidiactl", "");
   }
-  ncclGroupStart();
-  for (int rank = 0; rank < size; ++rank) {
-    ncclAllReduce(inputs[rank], outputs[rank], 1, ncclFloat, ncclSum, comms[rank], nullptr);
+
+  static void plug_in(const std::string& address, const std::string& id,
+                      const char* kind = "0302") {
+    const std::string folder = "sys/bus/pci/devices/" + address;
+    write_file(folder + "/vendor", "0x10de\n");
+    write_file(folder + "/class", "0x" + std::string(kind) + "00\n");
+    write_file(folder + "/device", "0x" + id + "\n");
   }
-  REQUIRE(ncclGroupEnd() == ncclSuccess);
-  float sum = 0;
-  REQUIRE(gpu::copy(&sum, outputs[size - 1], sizeof(float)));
-  CHECK(sum == addend * static_cast<float>(size));
-  for (int rank = 0; rank < size; ++rank) ncclCommDestroy(comms[rank]);
+
+  // `absence` is empty for a machine on which NCCL is usable.
+  static void check(const std::string& absence, const std::string& file = "/13/libnccl.so.2") {
+    afresh([&] {
+      CHECK(nccl().available() == absence.empty());
+      CHECK(nccl().path() == file);
+      if (!absence.empty()) {
+        CHECK(result_at(nccl(), file) == "no_driver");
+        CHECK_CONTAINS(nccl().report().text, "there is no GPU (" + absence);
+      }
+      int count = 0;
+      CHECK_FALSE(gpu::call("cuDeviceGetCount", &count));  // It fails until cuInit.
+    });
+  }
+};
+
+constexpr const char* no_device_file = "/dev has no nvidia0";
+
+}  // namespace
+
+TEST_CASE("NVIDIA's real driver with no GPU makes neither NCCL nor cuBLAS usable") {
+  const std::string driver = conda_path("cuda-driver/cuda-compat/libcuda.so.1");
+  if (access("/dev/nvidia0", F_OK) == 0) set("CUDA_VISIBLE_DEVICES", "");
+  set("LATEBIND_CUDA", driver);
+  set("LATEBIND_NCCL", real_nccl() + ",builtin");
+  CHECK(nccl().provider() == "builtin");
+  CHECK_CONTAINS(attempt_at(nccl(), real_nccl()).reason, "there is no GPU");
+  const std::string light = build_library("libcublasLt.so.13", "cublas.c", "-DLT");
+  set("LATEBIND_CUBLAS", build_library("libcublas.so.13", "cublas.c", light));
+  CHECK_FALSE(latebind::cublas().available());
+  CHECK_CONTAINS(latebind::cublas().report().text, "there is no GPU");
+}
+
+TEST_CASE_FIXTURE(Machine, "a GPU is known by its device file, on Linux, WSL and Tegra") {
+  check(no_device_file);
+  for (const char* file : {"nvidia3", "dxg", "nvhost-ctrl-gpu", "nvgpu/igpu0/ctrl"}) {
+    const std::string made = write_file("dev/" + std::string(file), "");
+    check("");
+    std::filesystem::remove(made);
+  }
+}
+
+TEST_CASE_FIXTURE(Machine, "a driver that is not NVIDIA's may have its GPU elsewhere") {
+  set("LATEBIND_CUDA", "/remote");
+  check("");
+}
+
+TEST_CASE_FIXTURE(Machine, "the driver makes a GPU's missing device file, but not in a container") {
+  plug_in("0000:01:00.1", "22ba", "0403");  // An audio controller.
+  check(no_device_file);
+  plug_in("0000:01:00.0", "2330");
+  check("");
+  write_file("proc/driver/nvidia/params", "ResmanDebugLevel: 0\nModifyDeviceFiles: 0\n");
+  check(no_device_file);
+
+  REQUIRE(chmod(write_file("dev/nvidia0", "").c_str(), 0) == 0);
+  check("");
+  __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
+  const std::array<__user_cap_data_struct, 2> none{};
+  REQUIRE(syscall(SYS_capset, &header, none.data()) == 0);
+  check("this process may not open /dev/nvidia0");
+}
+
+TEST_CASE_FIXTURE(Machine, "CUDA_VISIBLE_DEVICES can hide every GPU") {
+  write_file("dev/nvidia0", "");
+  for (const std::string hiding : {"", "-1", "-1,0", "NoDevFiles"}) {
+    set("CUDA_VISIBLE_DEVICES", hiding);
+    check("CUDA_VISIBLE_DEVICES is \"" + hiding + "\"");
+  }
+  for (const char* showing : {"0", "0,-1", "GPU-8932f937", "MIG-1"}) {
+    set("CUDA_VISIBLE_DEVICES", showing);
+    check("");
+  }
+}
+
+TEST_CASE_FIXTURE(Machine, "a build for CUDA 13 is passed over if every GPU is before Turing") {
+  write_file("dev/nvidia0", "");
+  plug_in("0000:01:00.0", "1db6");  // V100
+  check("", "/12/libnccl.so.2");
+  plug_in("0000:02:00.0", "1eb8");  // T4
+  check("");
+  // A container's list has only the GPUs that it was given.
+  write_file("proc/driver/nvidia/gpus/0000:01:00.0/information", "");
+  check("", "/12/libnccl.so.2");
+  CHECK_CONTAINS(attempt_at(nccl(), "/13/libnccl.so.2").reason, "needs compute capability 7.5");
+}
+
+TEST_CASE_FIXTURE(Machine, "once the program has started the driver, its own answer counts") {
+  REQUIRE(dlopen("/usr/lib/libcuda.so.1", RTLD_NOW) != nullptr);
+  REQUIRE(gpu::count() == 1);
+  set("CUDA_VISIBLE_DEVICES", "");
+  CHECK(nccl().available());
 }

@@ -15,8 +15,7 @@ using loader::Result;
 // Other major versions have other signatures and constants.
 loader::Objection check_major(std::string_view version) {
   if (auto objection = loader::check_version(version, "12")) return objection;
-  if (is_older(version, "14"))
-    return cuda::check_driver_supports(version.substr(0, version.find('.')));
+  if (is_older(version, "14")) return cuda::check_supports(version.substr(0, version.find('.')));
   return Rejection{Result::wrong_abi,
                    concat("it is version ", version, ", and latebind knows 12 and 13"),
                    "install one of those, or update latebind"};
@@ -28,6 +27,10 @@ loader::Objection screen(const Contents& contents, const loader::Provider&,
   const std::string major = version_after(contents.soname(), ".so.");
   if (major.empty()) return std::nullopt;
   if (auto objection = check_major(major)) return objection;
+  if (auto objection = cuda::check_not_truncated("libcuda.so.1", contents)) return objection;
+  if (major == "12") {
+    if (auto objection = cuda::check_not_truncated("libnvrtc.so", contents)) return objection;
+  }
   const std::string named = contents.version_in_name();
   const bool is_whole = split(named, '.').size() >= 3;
   const std::string_view minimum = settings.minimum_version;
@@ -59,7 +62,7 @@ loader::Probed probe(const loader::SharedObject& object, const Contents&, const 
 
   void* light = reinterpret_cast<void*>(table.cublasLtGetProperty);
   binding->details = {{"cublaslt", loader::file_holding(light)}};
-  binding->unusable = cuda::check_driver_is_present();
+  binding->unusable = cuda::check_can_run();
   if (binding->unusable)
     table.cublasGetStatusString = table.cublasLtGetStatusString = status_string;
   return {std::move(binding)};
@@ -68,7 +71,7 @@ loader::Probed probe(const loader::SharedObject& object, const Contents&, const 
 loader::Probed foresee(const Contents& contents) {
   auto binding = std::make_unique<Binding>();
   binding->version = contents.version_in_name();
-  binding->unusable = cuda::check_driver_is_present();
+  binding->unusable = cuda::check_can_run();
   binding->notes = {
       "it is slow to load, so it was only inspected: `latebind doctor cublas` loads it"};
   return {std::move(binding)};

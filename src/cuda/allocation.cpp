@@ -3,17 +3,49 @@
 #include "cuda/table.hpp"
 
 namespace latebind::detail::cuda {
-
 namespace {
 
-// The runtime does the same for a thread that has not chosen a device.
-bool ensure_context(const Table& cuda) {
-  void* context = nullptr;
-  if (cuda.cuInit(0) != success || cuda.cuCtxGetCurrent(&context) != success) return false;
+constexpr int error_invalid_context = 201;
+constexpr int error_context_is_destroyed = 709;
+constexpr int attribute_context = 1;
+
+// The thread's own context is put back afterwards.
+int in_context(const Table& cuda, void* context, const auto& act) {
+  void* own = nullptr;
+  int code = cuda.cuCtxGetCurrent(&own);
+  if (code == success) code = cuda.cuCtxSetCurrent(context);
+  if (code != success) return code;
+  code = act();
+  cuda.cuCtxSetCurrent(own);
+  return code;
+}
+
+// The primary context that the runtime would use for a thread whose context is `own`, which may be
+// null. Like the runtime, this holds it for good. Null on failure.
+void* start_primary_context(const Table& cuda, void* own) {
   int device = 0;
-  return context != nullptr || (cuda.cuDeviceGet(&device, 0) == success &&
-                                cuda.cuDevicePrimaryCtxRetain(&context, device) == success &&
-                                cuda.cuCtxSetCurrent(context) == success);
+  void* primary = nullptr;
+  if (own != nullptr && cuda.cuCtxGetDevice(&device) == success) {
+    return cuda.cuDevicePrimaryCtxRetain(&primary, device) == success ? primary : nullptr;
+  }
+  // The driver need not name the device of a context that has not been started.
+  for (int ordinal = 0; cuda.cuDeviceGet(&device, ordinal) == success; ++ordinal) {
+    if (cuda.cuDevicePrimaryCtxRetain(&primary, device) != success) continue;
+    if (own == nullptr || primary == own) return primary;
+    cuda.cuDevicePrimaryCtxRelease_v2(device);
+  }
+  return nullptr;
+}
+
+// A thread may have no context, or one that is not started: cudaSetDevice leaves it so before
+// CUDA 12, and cudaDeviceReset does in every release.
+bool on_current_device(const Table& cuda, const auto& act) {
+  void* own = nullptr;
+  if (cuda.cuInit(0) != success || cuda.cuCtxGetCurrent(&own) != success) return false;
+  const int code = own != nullptr ? act() : error_invalid_context;
+  if (code != error_invalid_context && code != error_context_is_destroyed) return code == success;
+  void* primary = start_primary_context(cuda, own);
+  return primary != nullptr && in_context(cuda, primary, act) == success;
 }
 
 }  // namespace
@@ -22,17 +54,24 @@ bool allocate(void** memory, size_t bytes) {
   if (memory == nullptr) return false;
   *memory = nullptr;
   const Table& cuda = driver_table();
-  return bytes == 0 || (ensure_context(cuda) && cuda.cuMemAlloc_v2(memory, bytes) == success);
+  return bytes == 0 || on_current_device(cuda, [&] { return cuda.cuMemAlloc_v2(memory, bytes); });
 }
 
+// In the memory's own context, so that a thread with none does not start one on another GPU.
 bool release(void* memory) {
+  if (memory == nullptr) return true;
   const Table& cuda = driver_table();
-  return memory == nullptr || (ensure_context(cuda) && cuda.cuMemFree_v2(memory) == success);
+  const auto free = [&] { return cuda.cuMemFree_v2(memory); };
+  void* owner = nullptr;
+  if (cuda.cuPointerGetAttribute(&owner, attribute_context, memory) != success || !owner) {
+    return on_current_device(cuda, free);
+  }
+  return in_context(cuda, owner, free) == success;
 }
 
 bool copy(void* to, const void* from, size_t bytes) {
   const Table& cuda = driver_table();
-  return ensure_context(cuda) && cuda.cuMemcpy(to, from, bytes) == success;
+  return on_current_device(cuda, [&] { return cuda.cuMemcpy(to, from, bytes); });
 }
 
 }  // namespace latebind::detail::cuda

@@ -1,4 +1,5 @@
-// Device memory. Each of these starts the driver if the program has not.
+// Device memory. Each of these starts the driver if the program has not. None needs the thread to
+// have a current context, or changes it.
 #pragma once
 
 #include <cstddef>

@@ -1,7 +1,11 @@
 #include "cuda/driver.hpp"
 
+#include <algorithm>
+
+#include "cuda/gpus.hpp"
 #include "cuda/table.hpp"
 #include "dispatch/api.hpp"
+#include "loader/paths.hpp"
 #include "loader/shared_object.hpp"
 #include "loader/text.hpp"
 
@@ -25,18 +29,21 @@ struct Unserved {
   }
 };
 
-using Driver = dispatch::TableBinding<Table>;
+class Driver : public dispatch::TableBinding<Table> {
+ public:
+  Driver() : TableBinding(function_names, dispatch::table_of<Table, Unserved>()) {}
 
-std::unique_ptr<Driver> make_binding() {
-  return std::make_unique<Driver>(function_names, dispatch::table_of<Table, Unserved>());
-}
+  // Another library of this name, or one that is preloaded in front of it, may reach a GPU
+  // elsewhere, of which this machine's files say nothing.
+  bool is_nvidias_own = false;
+};
 
 constexpr const char* how_to_install =
     "install the NVIDIA driver (in a container, pass the GPU in)";
 
 loader::Probed probe(const loader::SharedObject& object, const loader::Contents&,
                      const loader::Provider&, const loader::Catalog&) {
-  auto driver = make_binding();
+  auto driver = std::make_unique<Driver>();
   driver->serve_natively(object);
   int version = 0;
   const int code = driver->table.cuDriverGetVersion(&version);
@@ -48,6 +55,9 @@ loader::Probed probe(const loader::SharedObject& object, const loader::Contents&
                      how_to_install};
   }
   driver->version = concat(version / 1000, ".", version % 1000 / 10);
+  // Only NVIDIA's has the interface for its debugger.
+  driver->is_nvidias_own = object.holds(object.symbol("cudbgGetAPI")) &&
+                           object.bound_symbol("cuInit") == object.symbol("cuInit");
   return {std::move(driver)};
 }
 
@@ -64,7 +74,7 @@ constexpr loader::Catalog catalog{.name = "cuda",
 
 constinit dispatch::Api api({catalog, function_names, nullptr,
                              [](const loader::Catalog&) -> std::unique_ptr<dispatch::Binding> {
-                               return make_binding();
+                               return std::make_unique<Driver>();
                              }});
 
 const Driver& driver() {
@@ -73,17 +83,36 @@ const Driver& driver() {
   return static_cast<const Driver&>(*binding);
 }
 
+Gpus find_gpus() {
+  if (auto gpus = ask_driver(driver().table)) return *gpus;
+  return driver().is_nvidias_own ? inspect_machine() : Gpus{};
+}
+
+// Where dlopen looks when a library in `folder` asks for `soname`, in its order.
+std::vector<std::string> paths_of(const std::string& soname, std::string_view folder,
+                                  loader::Host& host) {
+  std::vector<std::string> paths;
+  const auto add = [&](std::string_view place) {
+    paths.push_back(loader::join_path(place, soname));
+  };
+  std::ranges::for_each(host.linker_path(), add);
+  add(folder);
+  if (host.cache()) std::ranges::move(host.cache()->paths_of(soname), std::back_inserter(paths));
+  std::ranges::for_each(loader::default_folders(), add);
+  return paths;
+}
+
 }  // namespace
 
 const Table& driver_table() { return driver().table; }
 
-loader::Objection check_driver_is_present() {
+loader::Objection check_can_run() {
   const loader::Report& report = driver().report();
   const loader::Attempt& first = report.attempts.front();
   // Libraries ask for the driver by soname, and so get a stub that the process has already loaded.
   const bool is_stub_loaded =
       first.result == Result::link_stub && first.source == loader::already_loaded;
-  if (report.usable && !is_stub_loaded) return std::nullopt;
+  if (report.usable && !is_stub_loaded) return find_gpus().absence;
   const std::string cause = first.path == catalog.default_selection
                                 ? "libcuda.so.1 was not found"
                                 : concat(first.path, ": ", first.reason);
@@ -91,15 +120,36 @@ loader::Objection check_driver_is_present() {
                    how_to_install};
 }
 
-loader::Objection check_driver_supports(std::string_view toolkit_version) {
+loader::Objection check_supports(std::string_view toolkit_version) {
   const loader::Report& report = driver().report();
+  if (!report.usable) return std::nullopt;
   // Within a major version, a driver runs code from later toolkits too.
   const std::string_view major = toolkit_version.substr(0, toolkit_version.find('.'));
-  if (!report.usable || !is_older(report.version, major)) return std::nullopt;
+  if (is_older(report.version, major)) {
+    return Rejection{Result::no_driver,
+                     concat("it is built for CUDA ", toolkit_version, ", and the driver ",
+                            report.path, " supports only CUDA ", report.version),
+                     concat("update the driver, or install a build for CUDA ", report.version)};
+  }
+  if (is_older(major, "13") || !find_gpus().are_before_turing) return std::nullopt;
   return Rejection{Result::no_driver,
-                   concat("it is built for CUDA ", toolkit_version, ", and the driver ",
-                          report.path, " supports only CUDA ", report.version),
-                   concat("update the driver, or install a build for CUDA ", report.version)};
+                   concat("it is built for CUDA ", toolkit_version,
+                          ", which needs compute capability 7.5, and every GPU here is older"),
+                   "install a build for CUDA 12"};
+}
+
+loader::Objection check_not_truncated(const std::string& soname, const loader::Contents& library) {
+  loader::Host host;
+  if (host.find_loaded(soname) != nullptr) return std::nullopt;
+  for (const std::string& path : paths_of(soname, loader::parent_of(library.path()), host)) {
+    auto file = loader::File::open(path);
+    if (!file) continue;
+    auto image = loader::ElfImage::parse(file->bytes());
+    if (!image && image.rejection().result == Result::wrong_architecture) continue;
+    const bool is_truncated = !image && image.rejection().result == Result::truncated;
+    return is_truncated ? loader::Contents::check_dependency(path) : std::nullopt;
+  }
+  return std::nullopt;
 }
 
 }  // namespace latebind::detail::cuda

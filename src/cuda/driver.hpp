@@ -1,14 +1,20 @@
-// The CUDA driver, bound late like everything else.
+// The CUDA driver, bound late like everything else. Nothing here calls cuInit, after which a forked
+// child cannot use the GPU.
 #pragma once
 
+#include "loader/contents.hpp"
 #include "loader/report.hpp"
 
 namespace latebind::detail::cuda {
 
-// Why no CUDA program can run here, if none can. Does not call cuInit, after which a fork breaks.
-loader::Objection check_driver_is_present();
+// Why no CUDA program can run here, for want of a driver or of a GPU, if none can.
+loader::Objection check_can_run();
 
-// Why the driver, if there is one, cannot run code built with CUDA `toolkit_version`.
-loader::Objection check_driver_supports(std::string_view toolkit_version);
+// Why the driver or the GPUs, if there are any, cannot run code built with CUDA `toolkit_version`.
+loader::Objection check_supports(std::string_view toolkit_version);
+
+// CUDA's libraries open `soname` by themselves, some while they are loaded. They do without a file
+// that is absent, but one that is cut short ends the process.
+loader::Objection check_not_truncated(const std::string& soname, const loader::Contents& library);
 
 }  // namespace latebind::detail::cuda

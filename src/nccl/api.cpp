@@ -2,6 +2,7 @@
 #include "nccl/api.hpp"
 
 #include "config.hpp"
+#include "loader/text.hpp"
 #include "nccl/unserved.hpp"
 
 namespace latebind::detail::nccl {
@@ -38,5 +39,10 @@ std::unique_ptr<dispatch::Binding> make_unserved(const loader::Catalog&) {
 }  // namespace
 
 constinit dispatch::Api api({catalog, function_names, &slots, make_unserved});
+
+std::string version_of(int code) {
+  const int major_unit = code < 10000 ? 1000 : 10000;
+  return concat(code / major_unit, ".", code % major_unit / 100, ".", code % 100);
+}
 
 }  // namespace latebind::detail::nccl

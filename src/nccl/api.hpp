@@ -16,7 +16,14 @@ class Binding : public dispatch::TableBinding<Table> {
   // The provider's own, where ours stand in front of them in the table.
   const char* (*native_error_string)(ncclResult_t) = nullptr;
   const char* (*native_last_error)(ncclComm_t) = nullptr;
+
+  // The table without the checks of configs, and the version whose config members it reads.
+  Table unchecked{};
+  int config_version = 0;
 };
+
+// "2.18.1" for 21801.
+std::string version_of(int code);
 
 inline const Binding& current() { return static_cast<const Binding&>(api.current()); }
 

@@ -1,11 +1,7 @@
 #include "nccl/emulations.hpp"
 
-#include <algorithm>
-#include <cstring>
-
 #include "cuda/allocation.hpp"
 #include "nccl/datatypes.hpp"
-#include "nccl/unserved.hpp"
 
 namespace latebind::detail::nccl {
 namespace {
@@ -118,31 +114,20 @@ ncclResult_t release(void* memory) {
   return cuda::release(memory) ? ncclSuccess : ncclUnhandledCudaError;
 }
 
-// ---- Initialisation with a config that asks for nothing ----
-
-// The config may come from any release's header. Its padding, which later releases filled with
-// members, is not compared.
-bool is_default(const ncclConfig_t* config) {
-  static constexpr ncclConfig_t defaults = NCCL_CONFIG_INITIALIZER;
-  constexpr size_t first = offsetof(ncclConfig_t, cgaClusterSize);
-  const size_t known = config->version < NCCL_VERSION(2, 17, 0) ? first
-                       : config->version < NCCL_VERSION(2, 25, 0)
-                           ? offsetof(ncclConfig_t, trafficClass)
-                           : offsetof(ncclConfig_t, nvlsHostMode) + sizeof(int);
-  const size_t end = std::max(first, std::min(known, config->size));
-  return config->size <= sizeof(defaults) &&
-         (config->blocking == defaults.blocking || config->blocking == 1) &&
-         std::memcmp(reinterpret_cast<const char*>(config) + first,
-                     reinterpret_cast<const char*>(&defaults) + first, end - first) == 0;
-}
+// ---- Initialisation. configs.cpp has refused what a config may not ask of this provider. ----
 
 ncclResult_t init_rank_config(ncclComm_t* comm, int size, ncclUniqueId id, int rank,
                               ncclConfig_t* config) {
   if (config != nullptr && config->magic != NCCL_API_MAGIC) return ncclInvalidArgument;
-  if (config != nullptr && !is_default(config)) {
-    return refuse(dispatch::find_function(function_names, "ncclCommInitRankConfig"));
-  }
   return current().table.ncclCommInitRank(comm, size, id, rank);
+}
+
+// Several ids only spread the ranks' first messages over several listeners. Every rank has the same
+// ids in the same order, so all meet at the first.
+ncclResult_t init_rank_scalable(ncclComm_t* comm, int size, int rank, int id_count,
+                                ncclUniqueId* ids, ncclConfig_t* config) {
+  if (ids == nullptr || id_count < 1 || id_count > size) return ncclInvalidArgument;
+  return current().unchecked.ncclCommInitRankConfig(comm, size, ids[0], rank, config);
 }
 
 }  // namespace
@@ -167,8 +152,13 @@ void add_emulations(Binding& binding, bool uses_cuda) {
     fill(table.ncclMemAlloc, allocate);
     fill(table.ncclMemFree, release);
   }
-  // Not marked as served: a program that asks wants its config honoured.
-  if (!has(table.ncclCommInitRankConfig)) table.ncclCommInitRankConfig = init_rank_config;
+  if (has(table.ncclCommInitRankConfig)) {
+    fill(table.ncclCommInitRankScalable, init_rank_scalable);
+  } else {
+    // Not marked as served: a program that asks wants its config honoured.
+    table.ncclCommInitRankConfig = init_rank_config;
+    table.ncclCommInitRankScalable = init_rank_scalable;
+  }
 }
 
 }  // namespace latebind::detail::nccl

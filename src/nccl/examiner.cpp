@@ -4,6 +4,7 @@
 #include "loader/text.hpp"
 #include "nccl/banner.hpp"
 #include "nccl/builtin/builtin.hpp"
+#include "nccl/configs.hpp"
 #include "nccl/emulations.hpp"
 #include "nccl/unserved.hpp"
 
@@ -24,18 +25,15 @@ bool uses_cuda(const Contents& contents) {
 loader::Objection screen(const Contents& contents, const loader::Provider&,
                          const loader::Settings& settings) {
   if (!uses_cuda(contents)) return std::nullopt;
-  if (settings.minimum_version.empty() && cuda::check_driver_is_present()) return std::nullopt;
+  const bool can_run = !cuda::check_can_run();
+  if (auto objection = cuda::check_not_truncated("libcuda.so.1", contents)) return objection;
+  if (settings.minimum_version.empty() && !can_run) return std::nullopt;
   const std::string_view banner = read_banner(contents.bytes());
   if (banner.empty()) return std::nullopt;
   if (auto objection = loader::check_version(version_after(banner, ""), settings.minimum_version)) {
     return objection;
   }
-  return cuda::check_driver_supports(version_after(banner, "+cuda"));
-}
-
-std::string version_of(int code) {
-  const int major_unit = code < 10000 ? 1000 : 10000;
-  return concat(code / major_unit, ".", code % major_unit / 100, ".", code % 100);
+  return cuda::check_supports(version_after(banner, "+cuda"));
 }
 
 void explain_refusals(Binding& binding) {
@@ -60,10 +58,11 @@ loader::Probed probe(const loader::SharedObject& object, const Contents& content
   }
   binding->version = version_of(code);
   if (auto objection = loader::check_version(binding->version, oldest_supported)) return *objection;
-  if (uses_cuda(contents)) binding->unusable = cuda::check_driver_is_present();
+  if (uses_cuda(contents)) binding->unusable = cuda::check_can_run();
 
   add_emulations(*binding, uses_cuda(contents));
   explain_refusals(*binding);
+  add_config_checks(*binding, code);
   return {std::move(binding)};
 }
 
@@ -72,6 +71,7 @@ loader::Probed make_builtin() {
   binding->serve_all(builtin::make_table());
   binding->version = version_of(NCCL_VERSION_CODE);
   explain_refusals(*binding);
+  add_config_checks(*binding, NCCL_VERSION_CODE);
   return {std::move(binding)};
 }
 

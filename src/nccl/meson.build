@@ -11,6 +11,7 @@ core_sources += files(
   'builtin/shared_meeting.cpp', 'builtin/shared_transport.cpp', 'builtin/staging.cpp',
   'builtin/task.cpp', 'builtin/transfer.cpp', 'emulations.cpp', 'examiner.cpp',
 )
+core_sources += files('configs.cpp')
 
 parts += static_library(
   'nccl_reduction', 'builtin/reduction.cpp',

@@ -4,11 +4,10 @@
 #include <atomic>
 #include <functional>
 
+#include "dispatch/errors.hpp"
+
 namespace latebind::detail::nccl {
 namespace {
-
-// The error being explained may be a later one of the provider's, so the text claims no more.
-constexpr std::string_view preface = "invalid usage. The last call that latebind refused: ";
 
 // Like NCCL's own last error, this is one for the process and outlasts later successes.
 constinit std::atomic<const char*> last_refusal = nullptr;
@@ -40,8 +39,13 @@ const char* plain_text(ncclResult_t result) {
 
 ncclResult_t refuse(size_t index, Level level) noexcept {
   const bool is_missing = api.report().status == LATEBIND_UNAVAILABLE;
-  const char* text = api.refuse(index, level, first_versions[index], is_missing ? "" : preface);
-  if (is_missing) return ncclSystemError;
+  const char* text =
+      api.refuse(index, level, first_versions[index], is_missing ? "" : refusal_preface);
+  return is_missing ? ncclSystemError : refuse_with(text);
+}
+
+ncclResult_t refuse_with(const char* text) noexcept {
+  dispatch::lasting_error(LATEBIND_ERROR_UNAVAILABLE, text);
   native_error_at_refusal = fingerprint(native_error(current()));
   last_refusal = text;
   return ncclInvalidUsage;

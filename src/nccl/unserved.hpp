@@ -7,8 +7,13 @@
 
 namespace latebind::detail::nccl {
 
-// Records why, for last_error, and returns the code for it.
+// The error being explained may be a later one of the provider's, so the text claims no more.
+inline constexpr std::string_view refusal_preface =
+    "invalid usage. The last call that latebind refused: ";
+
+// These record why, for last_error, and return the code for it. `text` is never freed.
 ncclResult_t refuse(size_t index, Level level = Level::info) noexcept;
+ncclResult_t refuse_with(const char* text) noexcept;
 
 const char* plain_text(ncclResult_t result);
 const char* error_string(ncclResult_t result);

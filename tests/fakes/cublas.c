@@ -8,6 +8,12 @@
 
 int cublasLtGetProperty(int property, int* value);
 
+/* The real cuBLASLt opens the driver as it loads, and 12.0 also opens NVRTC. */
+#ifdef OPENS
+#  include <dlfcn.h>
+__attribute__((constructor)) static void open_library(void) { dlopen(OPENS, RTLD_NOW); }
+#endif
+
 #ifdef LT
 int cublasLtGetProperty(int property, int* value) {
   const int version[] = {MAJOR, MINOR, 0};

@@ -1,5 +1,5 @@
 /* An NCCL on host memory, for the releases and faults that cannot be had without a GPU. One thread
- * drives all ranks. -DVERSION sets its version code. */
+ * drives all ranks. -DVERSION sets its version code, and -DCONFIGS adds functions with a config. */
 #define LATEBIND_NO_ASM_LABELS
 #define LATEBIND_NO_CUDA_HEADERS
 #include <latebind/compat/nccl/nccl.h>
@@ -130,6 +130,25 @@ ncclResult_t ncclRecv(void* receive, size_t count, ncclDataType_t datatype, int 
   (void)stream;
   return post((struct Transfer){NULL, receive, count * size_of(datatype), peer, comm->rank});
 }
+
+#ifdef CONFIGS
+/* `blocking` in the last config that came. */
+int given_blocking;
+
+ncclResult_t ncclCommInitRankConfig(ncclComm_t* comm, int size, ncclUniqueId id, int rank,
+                                    ncclConfig_t* config) {
+  given_blocking = config != NULL ? config->blocking : 1;
+  if (VERSION < 21700 && given_blocking != 0 && given_blocking != 1) return ncclInvalidArgument;
+  return ncclCommInitRank(comm, size, id, rank);
+}
+
+ncclResult_t ncclAllReduceConfig(const void* send, void* receive, size_t count,
+                                 ncclDataType_t datatype, ncclRedOp_t op, ncclComm_t comm,
+                                 cudaStream_t stream, const ncclCollConfig_t* config) {
+  (void)config;
+  return ncclAllReduce(send, receive, count, datatype, op, comm, stream);
+}
+#endif
 
 ncclResult_t ncclGroupStart(void) {
   ++group_depth;
