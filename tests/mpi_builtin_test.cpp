@@ -1,6 +1,9 @@
 // What is particular to the single-rank MPI. It also runs the tests in ranks/.
 #include <mpi.h>
+#include <sys/wait.h>
+#include <unistd.h>
 #include <array>
+#include <atomic>
 #include <csignal>
 #include <thread>
 #include <vector>
@@ -79,6 +82,85 @@ TEST_CASE("threads wait for each other's messages, which keep their order") {
   }
   echo.join();
   CHECK(misplaced == 0);
+}
+
+TEST_CASE("a child can call MPI, whatever other threads were doing when it was forked") {
+  start(MPI_THREAD_MULTIPLE);
+  const auto use_every_lock = [] {
+    int value = 7;
+    int received = 0;
+    MPI_Op op = MPI_OP_NULL;
+    MPI_Op_create_c([](void*, void*, MPI_Count*, MPI_Datatype*) {}, 1, &op);
+    const bool is_same = MPI_Op_fromint(MPI_Op_toint(op)) == op;
+    MPI_Op_free(&op);
+    MPI_Sendrecv(&value, 1, MPI_INT, 0, 0, &received, 1, MPI_INT, 0, 0, world, MPI_STATUS_IGNORE);
+    return is_same && received == 7;
+  };
+  REQUIRE(use_every_lock());
+  std::atomic<bool> is_over = false;
+  std::thread sleeper([] { MPI_Recv(nullptr, 0, MPI_INT, 0, 1, world, MPI_STATUS_IGNORE); });
+  std::thread worker([&] {
+    while (!is_over) use_every_lock();
+  });
+  int status = 0;
+  for (int i = 0; i < 100 && status == 0; ++i) {
+    const pid_t child = fork();
+    if (child == 0) {
+      alarm(20);
+      _exit(use_every_lock() ? 0 : 1);
+    }
+    waitpid(child, &status, 0);
+  }
+  is_over = true;
+  MPI_Send(nullptr, 0, MPI_INT, 0, 1, world);
+  worker.join();
+  sleeper.join();
+  CHECK(status == 0);
+}
+
+TEST_CASE("a send that is over leaves its buffer to the program") {
+  start();
+  int value = 1;
+  int flag = 0;
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Send(&value, 1, MPI_INT, 0, 0, world);
+  MPI_Isend(&++value, 1, MPI_INT, 0, 0, world, &request);
+  MPI_Request_get_status(request, &flag, MPI_STATUS_IGNORE);
+  ++value;
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  MPI_Ibsend(&value, 1, MPI_INT, 0, 0, world, &request);
+  MPI_Request_free(&request);
+  MPI_Send_init(&value, 1, MPI_INT, 0, 0, world, &request);
+  for (value = 4; value <= 5; ++value) {
+    MPI_Start(&request);
+    MPI_Waitall(1, &request, MPI_STATUSES_IGNORE);
+  }
+  MPI_Request_free(&request);
+  MPI_Sendrecv_replace(&value, 1, MPI_INT, 0, 0, 0, 0, world, MPI_STATUS_IGNORE);
+  CHECK(value == 1);
+  std::array<int, 5> rest{};
+  for (int& each : rest) MPI_Recv(&each, 1, MPI_INT, 0, 0, world, MPI_STATUS_IGNORE);
+  CHECK(rest == std::array{2, 3, 4, 5, 6});
+}
+
+TEST_CASE("the earliest match wins, with and without MPI_ANY_TAG") {
+  start();
+  const std::array wanted{5, MPI_ANY_TAG, 5, 3};
+  const std::array tags{5, 5, 3, 5};
+  const std::array values{0, 1, 2, 3};
+  for (const bool sends_first : {false, true}) {
+    std::array<int, 4> received{};
+    std::array<MPI_Request, 4> requests{};
+    const auto send_all = [&] {
+      for (int i = 0; i < 4; ++i) MPI_Send(&values[i], 1, MPI_INT, 0, tags[i], world);
+    };
+    if (sends_first) send_all();
+    for (int i = 0; i < 4; ++i)
+      MPI_Irecv(&received[i], 1, MPI_INT, 0, wanted[i], world, &requests[i]);
+    if (!sends_first) send_all();
+    CHECK(MPI_Waitall(4, requests.data(), MPI_STATUSES_IGNORE) == MPI_SUCCESS);
+    CHECK(received == std::array{0, 1, 3, 2});
+  }
 }
 
 TEST_CASE("a message stays in its communicator") {

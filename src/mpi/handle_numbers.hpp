@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "loader/fork_safe_mutex.hpp"
 #include "mpi/constants.hpp"
 
 namespace latebind::detail::mpi {
@@ -40,7 +41,7 @@ class HandleNumbers {
  private:
   // The standard keeps the lower ones.
   static constexpr uintptr_t first = 4096;
-  static inline constinit std::mutex mutex;
+  static inline constinit ForkSafeMutex mutex;
   static inline constinit HandleNumbers* known = nullptr;
 
   std::unordered_map<uintptr_t, int> numbers_;

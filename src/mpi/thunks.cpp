@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "loader/fork_safe_mutex.hpp"
 #include "mpi/refusal.hpp"
 
 namespace latebind::detail::mpi {
@@ -17,7 +18,7 @@ struct Target {
   bool operator==(const Target&) const = default;
 };
 
-constinit std::mutex mutex;
+constinit ForkSafeMutex mutex;
 constinit std::array<Target, thunk_count> targets{};
 
 // The index comes as a double, in the one kind of register that the callback leaves free. That

@@ -1,5 +1,6 @@
 """Counts the instructions of MPI calls with callgrind, through latebind and linked directly."""
 
+import functools
 import re
 import sys
 import unittest
@@ -8,6 +9,7 @@ from support import launchers
 from support.harness import CC, SOURCE, install, instructions_in, main, profile, run, scratch
 
 CALLS = 10_000
+BUILTIN = {"LATEBIND_MPI": "builtin"}
 
 
 def libraries_called_by_latebind(record):
@@ -78,6 +80,34 @@ class OpenMpi(Family, unittest.TestCase):
 
 class Mpich(Family, unittest.TestCase):
     package, library, launcher = "mpich", "libmpich", staticmethod(launchers.system_mpich)
+
+
+@functools.cache
+def builtin_cases():
+    program, source = scratch() / "builtin", SOURCE / "tests/benchmarks/builtin_mpi.c"
+    run(*CC, "-O2", source, "-o", program, *install().flags("latebind-mpi"))
+    return program
+
+
+class Builtin(unittest.TestCase):
+    def test_ten_times_the_entries_cost_about_ten_times_as_much(self):
+        for (
+            case
+        ) in "unexpected_messages posted_receives cancelled_receives attributes info_keys".split():
+            few, many = (
+                instructions_in(profile("measured", builtin_cases(), case, size, env=BUILTIN))
+                for size in ("300", "3000")
+            )
+            print(f"{case:32} {many / few:.1f} times the instructions", file=sys.stderr)
+            with self.subTest(case):
+                self.assertLess(many / few, 15)
+
+    def test_a_buffer_goes_to_its_receiver_with_no_copy_between(self):
+        ints = 8 << 20
+        for case in ("to_posted_receive", "from_started_send", "by_exchange", "with_gaps"):
+            added = run(builtin_cases(), f"copy_{case}", str(ints), env=BUILTIN).stdout
+            with self.subTest(case):
+                self.assertLess(int(added) * 1024, ints)
 
 
 main()

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "latebind/compat/mpi/mpi.h"
+#include "mpi/builtin/lazy.hpp"
 
 namespace latebind::detail::mpi::builtin {
 
@@ -66,34 +67,31 @@ class Ref : public std::shared_ptr<Type> {
   explicit Ref(Type object) : std::shared_ptr<Type>(std::make_shared<Type>(std::move(object))) {}
 
   Ref(Handle handle) {
-    const auto found = given().find(handle);
-    if (found == given().end()) throw Failure(Type::bad_handle);
+    const auto found = given->find(handle);
+    if (found == given->end()) throw Failure(Type::bad_handle);
     *this = found->second;
   }
 
   [[nodiscard]] Handle give() const {
     Type& object = **this;
     if (object.handle == nullptr) object.handle = reinterpret_cast<Handle>(&object);
-    given().try_emplace(object.handle, *this);
+    given->try_emplace(object.handle, *this);
     if (!object.is_predefined()) ++object.handles_given;
     return object.handle;
   }
 
   void take_back() const {
     Type& object = **this;
-    if (!object.is_predefined() && --object.handles_given == 0) given().erase(object.handle);
+    if (!object.is_predefined() && --object.handles_given == 0) given->erase(object.handle);
   }
 
  private:
-  // Never destroyed, so that static destructors can call MPI.
-  static std::unordered_map<Handle, Ref>& given() {
-    static auto* const all = [] {
-      auto map = std::make_unique<std::unordered_map<Handle, Ref>>();
-      for (const Ref& object : Type::predefined()) map->emplace(object->handle, object);
-      return map.release();
-    }();
-    return *all;
-  }
+  struct Handles : std::unordered_map<Handle, Ref> {
+    Handles() {
+      for (const Ref& object : Type::predefined()) this->emplace(object->handle, object);
+    }
+  };
+  static inline constinit Lazy<Handles> given;
 };
 
 }  // namespace latebind::detail::mpi::builtin

@@ -14,38 +14,57 @@ namespace latebind::detail::mpi::builtin {
 
 template <class Handle>
 void* const* Attributes<Handle>::find(int key) const {
-  const auto found = std::ranges::find(all_, key, [](auto& each) { return each.key->number; });
-  return found != all_.end() ? &found->value : nullptr;
+  const auto found = positions_.find(key);
+  return found != positions_.end() ? &all_.at(found->second).value : nullptr;
+}
+
+template <class Handle>
+void Attributes<Handle>::append(Attribute attribute) {
+  const int key = attribute.key->number;
+  // A callback, or another thread during one, may have set it meanwhile.
+  erase(key);
+  all_.emplace(++last_position_, std::move(attribute));
+  try {
+    positions_.emplace(key, last_position_);
+  } catch (const std::bad_alloc&) {
+    all_.erase(last_position_);
+    throw;
+  }
+}
+
+template <class Handle>
+void Attributes<Handle>::erase(int key) {
+  if (const auto position = positions_.extract(key)) all_.erase(position.mapped());
 }
 
 template <class Handle>
 void Attributes<Handle>::set(Handle owner, SharedKey key, void* value) {
   remove(owner, key->number);
-  all_.push_back({std::move(key), value});
+  append({std::move(key), value});
 }
 
 template <class Handle>
 void Attributes<Handle>::remove(Handle owner, int key) {
-  const auto has_key = [&](const Attribute& each) { return each.key->number == key; };
-  const auto found = std::ranges::find_if(all_, has_key);
-  if (found == all_.end()) return;
-  if (const Attribute it = *found; it.key->on_delete != nullptr) {
+  const auto found = positions_.find(key);
+  if (found == positions_.end()) return;
+  if (const Attribute it = all_.at(found->second); it.key->on_delete != nullptr) {
     const int code =
         unlocked([&] { return it.key->on_delete(owner, key, it.value, it.key->state); });
     require(code == MPI_SUCCESS, code, "an attribute's delete callback failed");
   }
-  std::erase_if(all_, has_key);
+  erase(key);
 }
 
 template <class Handle>
 void Attributes<Handle>::remove_all(Handle owner) {
-  while (!all_.empty()) remove(owner, all_.back().key->number);
+  while (!all_.empty()) remove(owner, all_.rbegin()->second.key->number);
 }
 
 template <class Handle>
 void Attributes<Handle>::copy_into(Handle owner, Attributes& copies) const {
   // A callback may change the list.
-  for (const Attribute& it : std::vector(all_)) {
+  for (const auto& entry : std::map(all_)) {
+    const Attribute& it = entry.second;
     // The standard's predefined callbacks are the numbers 0 and 1.
     const auto on_copy = reinterpret_cast<uintptr_t>(it.key->on_copy);
     int is_copied = on_copy == 1;
@@ -56,7 +75,7 @@ void Attributes<Handle>::copy_into(Handle owner, Attributes& copies) const {
       });
       require(code == MPI_SUCCESS, code, "an attribute's copy callback failed");
     }
-    if (is_copied != 0) copies.all_.push_back({it.key, value});
+    if (is_copied != 0) copies.append({it.key, value});
   }
 }
 
@@ -83,25 +102,22 @@ struct Functions {
   using Handle = typename Type::Handle;
   using SharedKey = typename Attributes<Handle>::SharedKey;
 
-  static std::map<int, SharedKey>& keys() {
-    static auto* const all = new std::map<int, SharedKey>;
-    return *all;
-  }
+  static inline constinit Lazy<std::map<int, SharedKey>> keys;
 
   static SharedKey key_of(int number) {
-    require(keys().contains(number), MPI_ERR_KEYVAL, "the key is freed, predefined or invalid");
-    return keys()[number];
+    require(keys->contains(number), MPI_ERR_KEYVAL, "the key is freed, predefined or invalid");
+    return keys->at(number);
   }
 
   static void create_key(decltype(Key<Handle>::on_copy) on_copy,
                          decltype(Key<Handle>::on_delete) on_delete, Given<int> key, void* state) {
     require(last_key < INT_MAX, MPI_ERR_OTHER, "every key has been used");
     *key = ++last_key;
-    keys().emplace(*key, new Key<Handle>{*key, on_copy, on_delete, state});
+    keys->emplace(*key, new Key<Handle>{*key, on_copy, on_delete, state});
   }
 
   static void free_key(Given<int> key) {
-    keys().erase(key_of(*key)->number);
+    keys->erase(key_of(*key)->number);
     *key = MPI_KEYVAL_INVALID;
   }
 

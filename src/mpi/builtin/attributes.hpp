@@ -1,6 +1,7 @@
 // What the program attaches to a communicator or a datatype.
 #pragma once
 
+#include <map>
 #include <string>
 
 #include "mpi/builtin/arguments.hpp"
@@ -33,7 +34,14 @@ class Attributes {
     SharedKey key;
     void* value;
   };
-  std::vector<Attribute> all_;
+
+  void append(Attribute attribute);
+  void erase(int key);
+
+  // In the order in which they were set, and each key's position in that order.
+  std::map<uint64_t, Attribute> all_;
+  std::map<int, uint64_t> positions_;
+  uint64_t last_position_ = 0;
 };
 
 template <class Handle>

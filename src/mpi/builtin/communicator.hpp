@@ -1,6 +1,7 @@
 // A communicator, and the objects that it holds or gives out.
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "mpi/builtin/attributes.hpp"
@@ -11,10 +12,15 @@ struct Info : Object<MPI_Info> {
   static constexpr Failure bad_handle{MPI_ERR_INFO, "the info object is null, freed or invalid"};
   static std::vector<Ref<Info>> predefined();
 
-  using Pairs = std::vector<std::pair<std::string, std::string>>;
-  Pairs pairs{};
-
   void set(std::string_view key, std::string_view value);
+  // Null if the key is not set.
+  [[nodiscard]] const std::string* find(std::string_view key) const;
+  // The last pair takes the place of the removed one.
+  void remove(std::string_view key);
+
+  std::vector<std::pair<std::string, std::string>> pairs{};
+  // Of each key in `pairs`.
+  std::map<std::string, size_t, std::less<>> positions{};
 };
 
 // It holds this process, or is MPI_GROUP_EMPTY.

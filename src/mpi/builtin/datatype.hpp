@@ -78,11 +78,10 @@ class Buffer {
  public:
   Buffer(const void* address, MPI_Count count, Type type, MPI_Aint offset = 0);
 
+  static Buffer of_bytes(const void* address, MPI_Count count);
+
   [[nodiscard]] MPI_Count bytes() const { return bytes_; }
-  [[nodiscard]] std::vector<char> packed() const;
-  void pack_into(char* packed) const;
   // Fills it as far as either reaches.
-  void unpack(std::span<const char> packed) const;
   void copy_from(const Buffer& source) const;
 
  private:

@@ -85,7 +85,8 @@ template <class Count>
 void pack(const void* address, Count count, const Type& type, void* packed, Count size,
           Given<Count> position, const Comm&) {
   const Buffer buffer(address, count, type);
-  buffer.pack_into(static_cast<char*>(packed) + advance(packed, size, *position, buffer.bytes()));
+  const Count start = advance(packed, size, *position, buffer.bytes());
+  Buffer::of_bytes(static_cast<char*>(packed) + start, buffer.bytes()).copy_from(buffer);
 }
 
 template <class Count>
@@ -93,7 +94,7 @@ void unpack(const void* packed, Count size, Given<Count> position, void* address
             const Type& type, const Comm&) {
   const Buffer buffer(address, count, type);
   const Count start = advance(packed, size, *position, buffer.bytes());
-  buffer.unpack({static_cast<const char*>(packed) + start, static_cast<size_t>(buffer.bytes())});
+  buffer.copy_from(Buffer::of_bytes(static_cast<const char*>(packed) + start, buffer.bytes()));
 }
 
 template <class Count>

@@ -4,12 +4,13 @@
 
 #include <mutex>
 
+#include "loader/fork_safe_mutex.hpp"
 #include "mpi/api.hpp"
 #include "mpi/builtin/arguments.hpp"
 
 namespace latebind::detail::mpi::builtin {
 
-extern std::mutex mutex;
+extern ForkSafeMutex mutex;
 
 // Every call back into the program goes through this, since it may call MPI.
 auto unlocked(const auto& call) {

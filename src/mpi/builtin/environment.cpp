@@ -88,7 +88,7 @@ void control_profiler(int) {}
 
 }  // namespace
 
-constinit std::mutex mutex;
+constinit ForkSafeMutex mutex;
 
 void require_running(std::string_view function) {
   if (has_started && !has_ended) return;

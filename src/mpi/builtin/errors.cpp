@@ -26,21 +26,18 @@ struct Added {
   std::string text{};
 };
 
-std::map<int, Added>& added_codes() {
-  static auto* const all = new std::map<int, Added>;
-  return *all;
-}
+constinit Lazy<std::map<int, Added>> added_codes;
 
 Added& added(int code) {
-  require(added_codes().contains(code), MPI_ERR_ARG, "the program did not add that error code");
-  return added_codes().at(code);
+  require(added_codes->contains(code), MPI_ERR_ARG, "the program did not add that error code");
+  return added_codes->at(code);
 }
 
 // A code is just its class, so its text tells of that class's latest failure.
 constinit std::array<const char*, class_count> latest_reasons{};
 
 std::string text_of(int code) {
-  if (added_codes().contains(code)) return added(code).text;
+  if (added_codes->contains(code)) return added(code).text;
   std::array<char, MPI_MAX_ERROR_STRING> name{};
   int length = 0;
   if (name_error_class(code, name.data(), &length) != MPI_SUCCESS) return concat("error ", code);
@@ -61,7 +58,7 @@ void get_text(int code, Given<char> text, Given<int> length) {
 
 int add(int error_class) {
   require(last_used_code < INT_MAX, MPI_ERR_OTHER, "every error code has been used");
-  added_codes().emplace(last_used_code + 1, Added{error_class});
+  added_codes->emplace(last_used_code + 1, Added{error_class});
   return ++last_used_code;
 }
 
@@ -77,7 +74,7 @@ void remove_text(int code) { added(code).text.clear(); }
 
 void remove_code(int code) {
   require(added(code).text.empty(), MPI_ERR_ARG, "the code still has a text");
-  added_codes().erase(code);
+  added_codes->erase(code);
 }
 
 void create_handler(MPI_Comm_errhandler_function* function, Given<MPI_Errhandler> handler) {

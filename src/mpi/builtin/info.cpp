@@ -8,21 +8,24 @@
 namespace latebind::detail::mpi::builtin {
 namespace {
 
-Info::Pairs::iterator find(Info& info, std::string_view key) {
+void require_valid(std::string_view key) {
   require(!key.empty() && key.size() < MPI_MAX_INFO_KEY, MPI_ERR_INFO_KEY,
           "the key is empty or too long");
-  return std::ranges::find(info.pairs, key, &Info::Pairs::value_type::first);
 }
 
 // Null if the key is not set.
 const std::string* look_up(const Ref<Info>& info, const char* key, Given<int> is_set) {
-  const auto found = find(*info, key);
-  *is_set = found != info->pairs.end();
-  return *is_set ? &found->second : nullptr;
+  const std::string* found = info->find(key);
+  *is_set = found != nullptr;
+  return found;
 }
 
 void create(Given<MPI_Info> info) { *info = Ref(Info{}).give(); }
-void dup(const Ref<Info>& info, Given<MPI_Info> copy) { *copy = Ref(Info{{}, info->pairs}).give(); }
+
+void dup(const Ref<Info>& info, Given<MPI_Info> copy) {
+  *copy = Ref(Info{{}, info->pairs, info->positions}).give();
+}
+
 void create_from_environment(int, char**, Given<MPI_Info> info) { dup(MPI_INFO_ENV, info); }
 
 void free_info(Given<MPI_Info> handle) {
@@ -36,11 +39,7 @@ void set(const Ref<Info>& info, Given<const char> key, Given<const char> value) 
   info->set(&*key, &*value);
 }
 
-void remove(const Ref<Info>& info, Given<const char> key) {
-  const auto found = find(*info, &*key);
-  require(found != info->pairs.end(), MPI_ERR_INFO_NOKEY, "the key is not set");
-  info->pairs.erase(found);
-}
+void remove(const Ref<Info>& info, Given<const char> key) { info->remove(&*key); }
 
 void get_string(const Ref<Info>& info, Given<const char> key, Given<int> capacity, char* value,
                 Given<int> is_set) {
@@ -74,17 +73,40 @@ void get_key(const Ref<Info>& info, int index, Given<char> key) {
 }  // namespace
 
 std::vector<Ref<Info>> Info::predefined() {
-  return {Ref(Info{{MPI_INFO_ENV}, {{"maxprocs", "1"}}})};
+  Info environment{{MPI_INFO_ENV}};
+  environment.set("maxprocs", "1");
+  return {Ref(std::move(environment))};
+}
+
+const std::string* Info::find(std::string_view key) const {
+  require_valid(key);
+  const auto found = positions.find(key);
+  return found != positions.end() ? &pairs[found->second].second : nullptr;
 }
 
 void Info::set(std::string_view key, std::string_view value) {
-  const auto found = find(*this, key);
+  require_valid(key);
   require(value.size() < MPI_MAX_INFO_VAL, MPI_ERR_INFO_VALUE, "the value is too long");
-  if (found != pairs.end()) {
-    found->second = value;
-  } else {
-    pairs.emplace_back(key, value);
+  if (const auto found = positions.find(key); found != positions.end()) {
+    pairs[found->second].second = value;
+    return;
   }
+  pairs.emplace_back(key, value);
+  try {
+    positions.emplace(key, pairs.size() - 1);
+  } catch (const std::bad_alloc&) {
+    pairs.pop_back();
+    throw;
+  }
+}
+
+void Info::remove(std::string_view key) {
+  require(find(key) != nullptr, MPI_ERR_INFO_NOKEY, "the key is not set");
+  const auto removed = positions.find(key);
+  positions.at(pairs.back().first) = removed->second;
+  pairs[removed->second].swap(pairs.back());
+  pairs.pop_back();
+  positions.erase(removed);
 }
 
 void add_info(Table& table) {

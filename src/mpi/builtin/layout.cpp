@@ -29,26 +29,62 @@ void widen(std::optional<Bounds>& bounds, Bounds more) {
   sum(bounds->upper, product(bounds->lower, -1));
 }
 
-// Calls visit(address, bytes) for each run of bytes, until it returns false.
-bool walk(const Layout& layout, uintptr_t origin, MPI_Count count, const auto& visit) {
-  if (layout.are_a_run(count) || layout.size == 0) {
-    const auto bytes = static_cast<size_t>(count * layout.size);
-    return bytes == 0 || visit(reinterpret_cast<char*>(origin + layout.true_bounds.lower), bytes);
-  }
-  for (MPI_Count i = 0; i < count; ++i, origin += layout.bounds.extent()) {
-    if (layout.is_run) {
-      if (!walk(layout, origin, 1, visit)) return false;
-      continue;
-    }
-    for (const Layout::Part& part : layout.parts) {
-      for (MPI_Count block = 0; block < part.repeats; ++block) {
-        const uintptr_t start = origin + part.offset + block * part.stride;
-        if (!walk(part.element->layout, start, part.length, visit)) return false;
+// The runs of bytes in some elements, in order.
+class Runs {
+ public:
+  Runs(const Layout& layout, uintptr_t origin, MPI_Count count) : level_{&layout, origin, count} {}
+
+  // Empty at the end.
+  std::span<char> next() {
+    for (;;) {
+      const Layout& layout = *level_.layout;
+      if (level_.count == 0 || layout.size == 0) {
+        if (outer_.empty()) return {};
+        level_ = outer_.back();
+        outer_.pop_back();
+      } else if (layout.is_run) {
+        const MPI_Count count = layout.are_a_run(level_.count) ? level_.count : 1;
+        auto* start = reinterpret_cast<char*>(level_.origin + layout.true_bounds.lower);
+        skip_elements(count);
+        return {start, static_cast<size_t>(count * layout.size)};
+      } else {
+        enter_next_block();
       }
     }
   }
-  return true;
-}
+
+ private:
+  // The elements that are left of one type, and the next block of the first.
+  struct Level {
+    const Layout* layout;
+    uintptr_t origin;
+    MPI_Count count;
+    size_t part = 0;
+    MPI_Count block = 0;
+  };
+
+  void skip_elements(MPI_Count count) {
+    level_.origin += static_cast<uintptr_t>(count) * level_.layout->bounds.extent();
+    level_.count -= count;
+  }
+
+  void enter_next_block() {
+    const Layout::Part& part = level_.layout->parts[level_.part];
+    const uintptr_t start = level_.origin + part.offset + level_.block * part.stride;
+    if (++level_.block == part.repeats) {
+      level_.block = 0;
+      if (++level_.part == level_.layout->parts.size()) {
+        level_.part = 0;
+        skip_elements(1);
+      }
+    }
+    outer_.push_back(level_);
+    level_ = {&part.element->layout, start, part.length};
+  }
+
+  Level level_;
+  std::vector<Level> outer_;
+};
 
 }  // namespace
 
@@ -126,34 +162,21 @@ Buffer::Buffer(const void* address, MPI_Count count, Type type, MPI_Aint offset)
           "the buffer is null");
 }
 
-void Buffer::pack_into(char* packed) const {
-  walk(type_->layout, address_, count_, [&](const char* run, size_t bytes) {
-    packed = std::copy_n(run, bytes, packed);
-    return true;
-  });
-}
-
-std::vector<char> Buffer::packed() const {
-  std::vector<char> packed(bytes_);
-  pack_into(packed.data());
-  return packed;
-}
-
-void Buffer::unpack(std::span<const char> packed) const {
-  if (packed.empty()) return;
-  walk(type_->layout, address_, count_, [&](char* run, size_t bytes) {
-    bytes = std::min(bytes, packed.size());
-    std::memmove(run, packed.data(), bytes);
-    packed = packed.subspan(bytes);
-    return !packed.empty();
-  });
-}
+Buffer Buffer::of_bytes(const void* address, MPI_Count count) { return {address, count, MPI_BYTE}; }
 
 void Buffer::copy_from(const Buffer& source) const {
-  const Layout& layout = source.type_->layout;
-  if (!layout.are_a_run(source.count_)) return unpack(source.packed());
-  unpack({reinterpret_cast<const char*>(source.address_ + layout.true_bounds.lower),
-          static_cast<size_t>(source.bytes_)});
+  if (address_ == source.address_ && type_ == source.type_) return;
+  Runs sources(source.type_->layout, source.address_, source.count_);
+  Runs targets(type_->layout, address_, count_);
+  for (std::span<char> from, to;;) {
+    if (from.empty()) from = sources.next();
+    if (to.empty()) to = targets.next();
+    const size_t bytes = std::min(from.size(), to.size());
+    if (bytes == 0) return;
+    std::memmove(to.data(), from.data(), bytes);
+    from = from.subspan(bytes);
+    to = to.subspan(bytes);
+  }
 }
 
 }  // namespace latebind::detail::mpi::builtin

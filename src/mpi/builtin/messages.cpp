@@ -1,6 +1,6 @@
 // Messages from the one rank to itself.
 #include <algorithm>
-#include <list>
+#include <map>
 #include <utility>
 
 #include "mpi/builtin/builtin.hpp"
@@ -13,17 +13,33 @@ namespace {
 struct Message : Object<MPI_Message> {
   static constexpr Failure bad_handle{MPI_ERR_ARG, "the message is null, received or invalid"};
   static std::vector<Ref<Message>> predefined() {
-    return {Ref(Message{{MPI_MESSAGE_NO_PROC}, MPI_COMM_SELF, MPI_PROC_NULL, MPI_ANY_TAG})};
+    return {Ref(Message{{MPI_MESSAGE_NO_PROC},
+                        MPI_COMM_SELF,
+                        MPI_PROC_NULL,
+                        MPI_ANY_TAG,
+                        Buffer::of_bytes(nullptr, 0)})};
   }
 
-  [[nodiscard]] MPI_Status status() const { return status_of(source, tag, std::ssize(data)); }
+  [[nodiscard]] MPI_Status status() const { return status_of(source, tag, data.bytes()); }
+
+  void copy_data() {
+    if (copy || data.bytes() == 0) return;
+    std::unique_ptr<char[]> bytes(new char[data.bytes()]);
+    const Buffer packed = Buffer::of_bytes(bytes.get(), data.bytes());
+    packed.copy_from(data);
+    data = packed;
+    copy = std::move(bytes);
+  }
 
   Comm comm;
   int source;
   int tag;
-  std::vector<char> data{};
+  // The sender's own buffer, until the sender needs that back.
+  Buffer data;
   // Of a synchronous send, which completes with the receive.
   Ref<Request> sender{};
+  std::unique_ptr<char[]> copy{};
+  uint64_t arrival = 0;
 };
 
 // What a receive or a probe asks for.
@@ -34,46 +50,64 @@ struct Pattern {
     require(tag >= 0 || tag == MPI_ANY_TAG, MPI_ERR_TAG, "invalid tag");
   }
 
-  bool operator()(const Ref<Message>& message) const {
-    return message->comm == comm && (tag == MPI_ANY_TAG || tag == message->tag);
-  }
-
   int source;
   int tag;
   Comm comm;
 };
 
 struct Receive {
-  Pattern matches;
   Buffer buffer;
   Ref<Request> request;
 };
 
-// Each in the order of arrival.
-struct Queues {
-  std::list<Ref<Message>> messages;
-  std::list<Receive> receives;
+template <class Entry>
+struct Queue : std::map<QueueKey, Entry> {
+  // The earliest of that communicator and tag.
+  auto first(const Comm& comm, int tag) {
+    const auto found = this->lower_bound({comm.get(), tag, 0});
+    const bool is_match =
+        found != this->end() && found->first.comm == comm.get() && found->first.tag == tag;
+    return is_match ? found : this->end();
+  }
 };
 
-Queues& queues() {
-  static auto* const both = new Queues;
-  return *both;
+// A message is queued under its own tag and under MPI_ANY_TAG, and a receive under the one it gave.
+constinit Lazy<Queue<Ref<Message>>> messages;
+constinit Lazy<Queue<Receive>> receives;
+constinit uint64_t arrivals = 0;
+
+void dequeue(const Message& message) {
+  for (const int tag : {message.tag, MPI_ANY_TAG}) {
+    messages->erase({message.comm.get(), tag, message.arrival});
+  }
+}
+
+void enqueue(const Ref<Message>& message, Request& sender) {
+  message->arrival = ++arrivals;
+  sender.queued = {message->comm.get(), message->tag, message->arrival};
+  sender.release_buffer = [weak = std::weak_ptr(message)] {
+    if (const auto unreceived = weak.lock()) unreceived->copy_data();
+  };
+  // Merging allocates nothing, so the message is queued under both tags or neither.
+  messages->merge(std::map<QueueKey, Ref<Message>>{
+      {sender.queued, message}, {{message->comm.get(), MPI_ANY_TAG, message->arrival}, message}});
+  wake_waiting_threads();
 }
 
 // Null if none is waiting.
 Ref<Message> find(const Pattern& pattern, bool takes_it) {
   if (pattern.source == MPI_PROC_NULL) return MPI_MESSAGE_NO_PROC;
-  const auto found = std::ranges::find_if(queues().messages, std::cref(pattern));
-  if (found == queues().messages.end()) return {};
-  Ref<Message> message = *found;
-  if (takes_it) queues().messages.erase(found);
+  const auto found = messages->first(pattern.comm, pattern.tag);
+  if (found == messages->end()) return {};
+  Ref<Message> message = found->second;
+  if (takes_it) dequeue(*message);
   return message;
 }
 
 void deliver(const Message& message, const Buffer& buffer, Request& receiver) {
-  buffer.unpack(message.data);
+  buffer.copy_from(message.data);
   receiver.status = message.status();
-  if (std::ssize(message.data) > buffer.bytes()) {
+  if (message.data.bytes() > buffer.bytes()) {
     receiver.status.MPI_ERROR = MPI_ERR_TRUNCATE;
     set_bytes(receiver.status, buffer.bytes());
   }
@@ -81,16 +115,16 @@ void deliver(const Message& message, const Buffer& buffer, Request& receiver) {
   if (message.sender) message.sender->complete();
 }
 
-void post(const Ref<Message>& message) {
-  auto& receives = queues().receives;
-  const auto found = std::ranges::find_if(receives, [&](auto& it) { return it.matches(message); });
-  if (found == receives.end()) {
-    queues().messages.push_back(message);
-    wake_waiting_threads();
-  } else {
-    deliver(*message, found->buffer, *found->request);
-    receives.erase(found);
+void post(const Ref<Message>& message, Request& sender) {
+  auto found = receives->first(message->comm, message->tag);
+  const auto any = receives->first(message->comm, MPI_ANY_TAG);
+  if (found == receives->end() ||
+      (any != receives->end() && any->first.arrival < found->first.arrival)) {
+    found = any;
   }
+  if (found == receives->end()) return enqueue(message, sender);
+  deliver(*message, found->second.buffer, *found->second.request);
+  receives->erase(found);
 }
 
 // ---- Sending and receiving ----
@@ -104,8 +138,8 @@ Operation send(const void* address, MPI_Count count, const Type& type, int desti
   require(tag >= 0, MPI_ERR_TAG, "invalid tag");
   if (destination == MPI_PROC_NULL) return nothing_to_do(comm);
   return {comm, [=](const Ref<Request>& request) {
-            post(Ref(Message{
-                {}, comm, 0, tag, buffer.packed(), is_synchronous ? request : Ref<Request>()}));
+            post(Ref(Message{{}, comm, 0, tag, buffer, is_synchronous ? request : Ref<Request>()}),
+                 *request);
             if (!is_synchronous) request->complete();
           }};
 }
@@ -118,7 +152,8 @@ Operation receive(void* address, MPI_Count count, const Type& type, int source, 
             if (const auto message = find(pattern, true)) {
               deliver(*message, buffer, *request);
             } else {
-              queues().receives.push_back({pattern, buffer, request});
+              request->queued = {pattern.comm.get(), pattern.tag, ++arrivals};
+              receives->emplace(request->queued, Receive{buffer, request});
             }
           }};
 }
@@ -129,8 +164,18 @@ Operation exchange(const void* sent, MPI_Count send_count, const Type& send_type
   const Operation sending = send<false>(sent, send_count, send_type, destination, send_tag, comm);
   const Operation receiving =
       receive(received, receive_count, receive_type, source, receive_tag, comm);
+  const Pattern pattern(source, receive_tag, comm);
   return {comm, [=](const Ref<Request>& request) {
-            run(sending, MPI_STATUS_IGNORE);
+            const Ref<Request> sender({{}, sending});
+            sending.start(sender);
+            try {
+              // Only the message that this very call receives needs no copy.
+              const auto next = find(pattern, false);
+              if (!next || next->arrival != sender->queued.arrival) sender->return_buffer();
+            } catch (const std::bad_alloc&) {
+              withdraw(*sender);
+              throw;
+            }
             receiving.start(request);
           }};
 }
@@ -219,8 +264,11 @@ Operation flush_process() { return nothing_to_do(MPI_COMM_SELF); }
 }  // namespace
 
 bool withdraw(const Request& request) {
-  return queues().receives.remove_if([&](auto& it) { return it.request.get() == &request; }) > 0 ||
-         queues().messages.remove_if([&](auto& it) { return it->sender.get() == &request; }) > 0;
+  if (receives->erase(request.queued) > 0) return true;
+  const auto found = messages->find(request.queued);
+  if (found == messages->end()) return false;
+  dequeue(*Ref(found->second));
+  return true;
 }
 
 void add_messages(Table& table) {

@@ -12,6 +12,17 @@ namespace latebind::detail::mpi::builtin {
 
 struct Request;
 
+// Where a message or a receive waits. Those of one communicator and tag are in order of arrival.
+struct QueueKey {
+  const Communicator* comm;
+  int tag;
+  uint64_t arrival;
+
+  bool operator<(const QueueKey& other) const {
+    return std::tie(comm, tag, arrival) < std::tie(other.comm, other.tag, other.arrival);
+  }
+};
+
 struct Operation {
   Comm comm;
   // Completes the request, or leaves it where a later call will.
@@ -25,11 +36,17 @@ struct Request : Object<MPI_Request> {
   static std::vector<Ref<Request>> predefined() { return {}; }
 
   void complete();
+  // Call this before the program learns that the request is over.
+  void return_buffer();
 
   Operation operation{};
   bool is_persistent = false;
   enum class State { inactive, pending, complete } state = State::inactive;
   MPI_Status status{};
+  // Of its latest receive or message, which may have left its queue since.
+  QueueKey queued{};
+  // Of a send whose message may still read the program's buffer. It makes the message a copy.
+  std::function<void()> release_buffer{};
 
   struct Callbacks {
     MPI_Grequest_query_function* on_query;
@@ -41,7 +58,7 @@ struct Request : Object<MPI_Request> {
   std::optional<Callbacks> callbacks{};
 };
 
-// Takes a request's receive or synchronous send out of its queue, if it is still there.
+// Takes a request's receive or message out of its queue, if it is still there.
 bool withdraw(const Request& request);
 
 // Fails at once if no other thread may call MPI, rather than wait for ever.

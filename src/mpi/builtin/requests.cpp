@@ -1,7 +1,12 @@
 // Starting and completing requests.
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 #include <algorithm>
-#include <condition_variable>
+#include <atomic>
+#include <climits>
 #include <cstring>
+#include <utility>
 
 #include "mpi/builtin/builtin.hpp"
 #include "mpi/builtin/request.hpp"
@@ -14,9 +19,13 @@ using State = Request::State;
 // A status's private members hold its bytes, and then this flag.
 constexpr int cancelled = 2;
 
-std::condition_variable_any& progress() {
-  static auto* const condition = new std::condition_variable_any;
-  return *condition;
+// Threads sleep on a futex. A condition variable would go on counting them in a forked child, where
+// it can then block the thread that signals it.
+constinit std::atomic<uint32_t> wakings = 0;
+constinit bool has_sleepers = false;
+
+void futex(int operation, uint32_t value) {
+  syscall(SYS_futex, &wakings, operation, value, nullptr, nullptr, 0);
 }
 
 MPI_Status empty_status() { return status_of(MPI_ANY_SOURCE, MPI_ANY_TAG, 0); }
@@ -65,6 +74,7 @@ class Slot {
       if (status != MPI_STATUS_IGNORE) *status = result;
       return {code, ""};
     }
+    request_->return_buffer();
     if (const auto& callbacks = request_->callbacks) {
       code = unlocked([&] { return callbacks->on_query(callbacks->state, &result); });
     }
@@ -110,14 +120,31 @@ void conclude_several(Manner manner, const Slots& slots, MPI_Status* statuses) {
   if (first.code != MPI_SUCCESS) throw Failure{MPI_ERR_IN_STATUS, first.reason, first.comm};
 }
 
+// A program that drains an array calls once for each request, so the search starts where the last
+// one ended.
+std::optional<int> find_complete(std::span<const MPI_Request> requests) {
+  static constinit const MPI_Request* last_array = nullptr;
+  static constinit size_t last_index = 0;
+  const size_t count = requests.size();
+  const size_t start = requests.data() == last_array ? last_index : 0;
+  for (size_t step = 0; step < count; ++step) {
+    // 0, 1, -1, 2, -2 and so on, since requests may complete in either order.
+    const size_t i = (start + (step % 2 != 0 ? step / 2 + 1 : count - step / 2)) % count;
+    if (!Slot(requests[i]).is_complete()) continue;
+    if (count > 1) last_array = requests.data(), last_index = i;
+    return static_cast<int>(i);
+  }
+  return std::nullopt;
+}
+
 template <Manner manner>
 void any(int count, const MPI_Request* requests, Given<int> index, Given<int> is_over,
          MPI_Status* status) {
-  const Slots slots = slots_of(count, requests);
-  *is_over = await_any(manner, slots);
-  const auto found = std::ranges::find_if(slots, &Slot::is_complete);
-  *index = found != slots.end() ? static_cast<int>(found - slots.begin()) : MPI_UNDEFINED;
-  if (found != slots.end()) return throw_if_failed(found->conclude(manner, status));
+  auto found = find_complete(array_of(requests, count));
+  *is_over = found || await_any(manner, slots_of(count, requests));
+  if (*is_over && !found) found = find_complete(array_of(requests, count));
+  *index = found.value_or(MPI_UNDEFINED);
+  if (found) return throw_if_failed(Slot(requests[*found]).conclude(manner, status));
   if (*is_over && status != MPI_STATUS_IGNORE) *status = empty_status();
 }
 
@@ -191,7 +218,7 @@ void cancel(Given<MPI_Request> handle) {
     const int is_complete = request->state == State::complete;
     const int code = unlocked([&] { return callbacks->on_cancel(callbacks->state, is_complete); });
     throw_if_failed(outcome_of(*request, code));
-  } else if (withdraw(*request)) {
+  } else if (request->state == State::pending && withdraw(*request)) {
     request->status.MPI_internal[cancelled] = 1;
     request->complete();
   }
@@ -206,6 +233,7 @@ void take_back_and_release(const Ref<Request>& request) {
 
 void free_request(Given<MPI_Request> handle) {
   const Ref<Request> request(*handle);
+  request->return_buffer();
   *handle = MPI_REQUEST_NULL;
   take_back_and_release(request);
 }
@@ -240,6 +268,11 @@ void Request::complete() {
   wake_waiting_threads();
 }
 
+void Request::return_buffer() {
+  if (release_buffer) release_buffer();
+  release_buffer = nullptr;
+}
+
 Operation nothing_to_do(const Comm& comm) {
   return {comm, [](const Ref<Request>& request) { request->complete(); }};
 }
@@ -251,10 +284,17 @@ void wait_until(const Comm& comm, const std::function<bool()>& is_over) {
                   "was not asked for",
                   comm->handle};
   }
-  progress().wait(mutex, is_over);
+  while (!is_over()) {
+    has_sleepers = true;
+    unlocked([seen = wakings.load()] { futex(FUTEX_WAIT_PRIVATE, seen); });
+  }
 }
 
-void wake_waiting_threads() { progress().notify_all(); }
+void wake_waiting_threads() {
+  if (!std::exchange(has_sleepers, false)) return;
+  ++wakings;
+  futex(FUTEX_WAKE_PRIVATE, INT_MAX);
+}
 
 MPI_Status status_of(int source, int tag, MPI_Count bytes) {
   MPI_Status status{source, tag, MPI_SUCCESS, {}};
@@ -284,7 +324,8 @@ void run(Operation operation, MPI_Status* status) {
   start(request);
   try {
     wait_until(request->operation.comm, [&] { return request->state == State::complete; });
-  } catch (const Failure&) {
+    request->return_buffer();
+  } catch (...) {
     withdraw(*request);
     throw;
   }
