@@ -5,13 +5,22 @@
 
 #include "loader/text.hpp"
 #include "mpi/constants.hpp"
+#include "mpi/copies.hpp"
+#include "mpi/darray.hpp"
 
 namespace latebind::detail::stubs {
 namespace {
 
+constinit std::atomic<bool> is_bound = false;
+constinit Published<Stub::Table> functions;
+
 const dispatch::Binding& binding() {
-  static const dispatch::Binding& bound = builtin_of(mpi::api);
-  return bound;
+  if (!is_bound) {
+    mpi::keep_copy_private();
+    builtin_of(mpi::api);
+    is_bound = true;
+  }
+  return mpi::api.current();
 }
 
 int get_version(int* major, int* minor) {
@@ -68,12 +77,11 @@ constinit const Library library{.name = "mpi",
                                 .rank_of = [](Arguments) { return 0; }};
 
 const Stub::Table& Stub::table() {
-  static const Table functions = [] {
-    Table copy = *reinterpret_cast<const Table*>(binding().entries());
-    copy.MPI_Get_version = get_version;
-    return copy;
-  }();
-  return functions;
+  if (const Table* known = functions.get()) return *known;
+  Table copy = *reinterpret_cast<const Table*>(binding().entries());
+  copy.MPI_Get_version = get_version;
+  if (binding().report().usable) mpi::offer_darray_with_standard_abi(copy);
+  return functions.set(copy);
 }
 
 }  // namespace latebind::detail::stubs

@@ -102,4 +102,62 @@ class Srun(unittest.TestCase):
         self.assertIn("mpich", self.report(PMI_FD="9", PMI_SIZE="2").splitlines()[0])
 
 
+class OtherLaunchers(unittest.TestCase):
+    """Each is imitated by its variables."""
+
+    RANK_VARIABLES = """PMIX_RANK PMI_RANK PMI_ID PALS_RANKID ALPS_APP_PE MV2_COMM_WORLD_RANK
+        MVP_COMM_WORLD_RANK MPIRUN_RANK FLUX_TASK_RANK JSM_NAMESPACE_RANK MP_CHILD
+        OMPI_COMM_WORLD_RANK SLURM_PROCID""".split()
+
+    def start(self, selection, variables):
+        env = {**launchers.SINGLETON, "LATEBIND_MPI": selection, **variables}
+        return run(*RANKS, env=env, status=None)
+
+    def check_refusal(self, selection, variables, evidence):
+        with self.subTest(selection, **variables):
+            result = self.start(selection, variables)
+            self.assertNotIn("ranks on", result.stdout)
+            self.assertNotEqual(result.returncode, 0)
+            self.assertIn(evidence, result.stderr)
+
+    def test_the_builtin_refuses_any_rank_but_the_first(self):
+        for name in self.RANK_VARIABLES:
+            self.check_refusal("builtin", {name: "1"}, f"rank 1 ({name})")
+
+    def test_a_real_mpi_that_finds_itself_alone_goes_no_further(self):
+        debian()
+        for name in ("PMI_RANK", "PALS_RANKID"):
+            for selection in ("openmpi", "mpich"):
+                self.check_refusal(selection, {name: "3"}, f"rank 3 ({name})")
+        self.check_refusal("mpich", {"PMIX_RANK": "1"}, "rank 1 (PMIX_RANK)")
+
+    def test_the_first_rank_is_refused_if_a_size_shows_others(self):
+        for rank, size in (
+            ("FLUX_TASK_RANK", "FLUX_JOB_SIZE"),
+            ("JSM_NAMESPACE_RANK", "JSM_NAMESPACE_SIZE"),
+            ("MP_CHILD", "MP_PROCS"),
+            ("MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"),
+            ("PALS_RANKID", "PALS_LOCAL_SIZE"),
+        ):
+            self.check_refusal("builtin", {rank: "0", size: "4"}, f"4 ranks ({size})")
+
+    def test_one_rank_on_each_machine_is_still_several(self):
+        self.check_refusal("builtin", {"PMI_ID": "1", "MPI_LOCALNRANKS": "1"}, "rank 1 (PMI_ID)")
+
+    def test_a_job_of_one_rank_runs_even_inside_a_larger_one(self):
+        for variables in (
+            {"PMIX_RANK": "0"},
+            {"MP_PROCS": "4"},
+            {"FLUX_TASK_RANK": "0", "FLUX_JOB_SIZE": "1", "JSM_NAMESPACE_RANK": "2"},
+        ):
+            self.assertIn("1 ranks on", self.start("builtin", variables).stdout)
+
+    def test_hydra_over_a_port_gives_no_size(self):
+        launcher = [*launchers.system_mpich(), "-pmi-port"]
+        self.assertIn("2 ranks on", launch(launcher, *RANKS).stdout)
+        command = "env", "-u", "MPI_LOCALNRANKS", *RANKS
+        result = launch(launcher, *command, env={"LATEBIND_MPI": "builtin"}, status=None)
+        self.assertIn("rank 1 (PMI_ID)", result.stderr)
+
+
 main()

@@ -1,8 +1,9 @@
-"""mpicc, mpicxx and mpiexec, profilers, and what `doctor` says of an MPI's transports."""
+"""mpicc, mpicxx and mpiexec, profilers, programs on each provider, and MPI's transports."""
 
 import functools
 import json
 import shlex
+import shutil
 import unittest
 
 from support import launchers
@@ -96,6 +97,125 @@ class Profiler(unittest.TestCase):
         profiler = scratch() / "profiler.so"
         run(tool("mpicc"), "-DPROFILER", "-shared", "-fPIC", PROFILED, "-o", profiler)
         self.check("env", f"LD_PRELOAD={profiler}", program())
+
+
+@functools.cache
+def consumer(name, *flags):
+    return build(tool("mpicc"), *flags, SOURCE / "tests/consumers" / name)
+
+
+@functools.cache
+def host_and_plugins():
+    source, folder = SOURCE / "tests/hosts/mpi_copies.c", scratch()
+    flags = "-DPLUGIN", "-shared", "-fPIC", "-Wl,--exclude-libs,ALL,--gc-sections"
+    run(*CC, *flags, source, "-o", folder / "first.so", *install().flags("latebind", static=True))
+    shutil.copy(folder / "first.so", folder / "second.so")
+    host = build(*CC, source, *install().includes("latebind"), "-ldl")
+    return host, folder / "first.so", folder / "second.so"
+
+
+class OneProvider:
+    """Programs that start MPI with no launcher."""
+
+    has_standard_abi = False
+
+    def start(self, *command, status=0, **env):
+        env = {**launchers.SINGLETON, "LATEBIND_MPI": self.selection(), **env}
+        return run(*command, env=env, status=status)
+
+    def test_blocks_of_19_differ_from_the_default(self):
+        for flags in ([], ["-DLATEBIND_NO_ASM_LABELS", "-include", "mpi.h"]):
+            output = self.start(consumer("darray.c", *flags), "new").stdout
+            self.assertEqual(output, "right right right\n" * 4 + "contents -19\n")
+
+    def test_blocks_of_19_are_given_back_but_not_as_the_old_default(self):
+        if self.has_standard_abi:
+            self.skipTest("such a datatype is made with other constructors")
+        output = self.start(consumer("darray.c"), "contents").stdout
+        self.assertEqual(output, "contents 19\ncontents refused\n")
+
+    def test_a_binary_from_the_old_header_is_refused_where_19_has_two_meanings(self):
+        result = self.start(consumer("darray.c"), "old")
+        self.assertEqual(result.stdout, "refused refused right\n" * 4 + "50 bytes\ncontents 19\n")
+        self.assertIn("Compile it again", result.stderr)
+
+    def test_calls_that_are_legal_outside_mpi_return(self):
+        lines = self.start(consumer("outside_mpi.c")).stdout.splitlines()
+        self.assertEqual(lines[:6], lines[6:])
+        self.assertNotIn("failed", " ".join(lines))
+        is_open_mpi_4 = self.selection() == "openmpi" and launchers.system_open_mpi_major() < 5
+        info = "unsupported unsupported null" if is_open_mpi_4 else "done done made"
+        self.assertEqual(lines[0], f"info {info}")
+        self.assertEqual(lines[4:6], ["free done", "text MPI_ERR_INFO"])
+
+    def test_handles_pass_between_two_static_copies(self):
+        output = self.start(*host_and_plugins(), "share").stdout
+        self.assertEqual(
+            output, "initialised 1\nsame communicator 1\nreceived 42\nattribute first\n"
+        )
+
+
+class OnBuiltin(OneProvider, unittest.TestCase):
+    def selection(self):
+        return "builtin"
+
+
+class OnStub(OneProvider, unittest.TestCase):
+    has_standard_abi = True
+
+    def selection(self):
+        return install().libdir / "latebind/stubs/libmpi_abi.so.1"
+
+
+class OnOpenMpi(OneProvider, unittest.TestCase):
+    def selection(self):
+        launchers.system_open_mpi()
+        return "openmpi"
+
+
+class OnMpich(OneProvider, unittest.TestCase):
+    def selection(self):
+        launchers.system_mpich()
+        return "mpich"
+
+    def select(self, first, second):
+        return self.start(*host_and_plugins(), "select", first, second, LATEBIND_MPI="").stdout
+
+    def test_a_second_copy_cannot_take_another_mpi(self):
+        for pair in (("builtin", self.selection()), (self.selection(), "builtin")):
+            refusal = self.select(*pair).partition("MPI: unavailable")[2]
+            self.assertRegex(refusal, rf"first\.so already has another MPI \(MPI: using {pair[0]}")
+
+    def test_a_second_copy_falls_back_to_the_mpi_of_the_first(self):
+        report = self.select("builtin", f"{self.selection()},builtin")
+        self.assertRegex(report, r"go through the copy of latebind in .*first\.so")
+
+    def test_a_failed_start_stops_every_copy(self):
+        result = self.start(*host_and_plugins(), "alone", status=None, PMI_RANK="1")
+        self.assertEqual(result.stdout, "")
+        self.assertIn("[critical] MPI_Init failed", result.stderr)
+
+
+class OnOpenMpi5(OneProvider, unittest.TestCase):
+    def selection(self):
+        return conda("openmpi-5/lib/libmpi.so.40")
+
+
+class OnMpich5(OneProvider, unittest.TestCase):
+    def selection(self):
+        return conda("mpich-5/lib/libmpi.so.12")
+
+
+class OnMpich5StandardAbi(OneProvider, unittest.TestCase):
+    has_standard_abi = True
+
+    def selection(self):
+        return conda("mpich-5/lib/libmpi_abi.so.1")
+
+
+class OnIntelMpi(OneProvider, unittest.TestCase):
+    def selection(self):
+        return conda("intel-mpi/lib/libmpi.so.12")
 
 
 class Transports(unittest.TestCase):

@@ -104,6 +104,21 @@ TEST_CASE(
   CHECK_CONTAINS(ending.error_output, "[error] MPI_Init failed: the launcher, of Slurm");
 }
 
+TEST_CASE("mismatched: a session of rank 1 that finds itself alone goes no further") {
+  set("LATEBIND_MPI", system_library("libmpich.so.12"));
+  set("UCX_TLS", "self,sm");
+  set("PALS_RANKID", "1");
+  const Ending ending = in_child([] {
+    MPI_Session session = MPI_SESSION_NULL;
+    MPI_Group group = MPI_GROUP_NULL;
+    if (MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_RETURN, &session) == MPI_SUCCESS) return;
+    MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
+  });
+  CHECK(ending.signal == SIGABRT);
+  CHECK_CONTAINS(ending.error_output,
+                 "MPI_Session_init failed: the launcher made this process rank 1");
+}
+
 TEST_CASE("an MPI other than the one that the program links is rejected") {
   REQUIRE(dlopen(system_library("libmpi.so.40").c_str(), RTLD_NOW | RTLD_GLOBAL) != nullptr);
   const std::string other = system_library("libmpich.so.12");
@@ -128,6 +143,13 @@ TEST_CASE("a library with another ABI is rejected, whatever it is called") {
   const std::string file = conda_path("intel-mpi/lib/libmpi_abi.so.1");
   set("LATEBIND_MPI", file);
   CHECK(result_at(mpi(), file) == "wrong_abi");
+}
+
+TEST_CASE("a link-time stub whose functions abort is passed over, and never called") {
+  const std::string file = build_library("libmpi_abi.so.1", "mpi_link_stub.c");
+  set("LATEBIND_MPI", file + ",builtin");
+  CHECK(result_at(mpi(), file) == "link_stub");
+  CHECK(mpi().provider() == "builtin");
 }
 
 TEST_CASE("tool events call back in the standard's terms") {

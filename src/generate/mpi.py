@@ -1,13 +1,14 @@
 """MPI's interface, and one translation for each function from the kinds of its parameters."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 import mpi_constants
 from description import Function, Parameter, read_functions
-from interface import Interface
+from interface import Interface, stub_exports
 from mpi_forms import WIDTHS, all_forms, has_widths, is_large, width_of
 
 HANDLES = "Comm Datatype Errhandler File Group Info Message Op Request Session Win".split()
@@ -42,6 +43,31 @@ KINDS = {
 }
 # The kinds that can throw a Refusal. Only functions that have one pay for catching it.
 FALLIBLE_KINDS = {*COPIED_KINDS, "AttachedBuffer", "Callback"}
+
+
+def is_superseded(function: Function) -> bool:
+    return "_v1" in function.name
+
+
+class VersionedInterface(Interface):
+    """Gives a superseded function the standard's symbol, and its successor one with `_v2`."""
+
+    @cached_property
+    def symbols(self) -> dict[str, str]:
+        old = {f.name: f.name.replace("_v1", "") for f in filter(is_superseded, self.functions)}
+        return old | {name: f"{name}_v2" for name in old.values()}
+
+    def names_of(self, function: Function) -> list[str]:
+        symbol = self.symbols.get(function.name, function.name)
+        return super().names_of(replace(function, name=symbol))
+
+    def labelled(self, functions: Iterable[Function]) -> Iterator[str]:
+        for function in functions:
+            names = super().names_of(function)
+            for name, symbol in zip(names, self.names_of(function), strict=True):
+                if name != symbol:
+                    yield f"#ifdef LATEBIND_NO_ASM_LABELS\n#define {name} {symbol}\n#endif"
+                yield f"{function.declare(name)} LATEBIND_LABEL({symbol});"
 
 
 def kind_of(parameter: Parameter) -> str:
@@ -127,26 +153,33 @@ def narrowings(functions: list[Function]) -> Iterator[str]:
             return f"narrow({name})"
         return f"Widened({name}, read_first)" if width == "Cursor" else f"Widened({name})"
 
-    for function in filter(has_widths, filter(is_large, functions)):
+    def is_narrowed(function: Function) -> bool:
+        return is_large(function) and not is_superseded(function)
+
+    for function in filter(has_widths, filter(is_narrowed, functions)):
         callee = f"current_table().{function.name.removesuffix('_c')}"
         yield definition(function, callee, list(map(narrowed, function.parameters)))
-    yield from table(functions, is_large, is_large)
+    yield from table(functions, is_narrowed, is_narrowed)
 
 
 def describe(root: Path) -> Interface:
     functions = list(all_forms(read_functions(root / "src/mpi/functions.txt")))
     kinds = mpi_constants.read_kinds(root / "src/mpi/constants.txt")
     types_header = root / "include/latebind/mpi_types.h"
-    return Interface(
+    members = [in_c(function, prefixed=True) for function in functions]
+    # The stub is a library with the standard ABI, and has the standard's names alone.
+    exports = stub_exports(Interface("mpi", members, profiling_prefix="P"))
+    return VersionedInterface(
         "mpi",
-        [in_c(function, prefixed=True) for function in functions],
-        prototypes=list(map(prototype, functions)),
+        members,
+        prototypes=[prototype(f) for f in functions if not is_superseded(f)],
         profiling_prefix="P",
         # Code that was compiled with a vendor's handles must not link. A build system's test for
         # MPI_Init, which uses no header, must.
         set_apart=frozenset(f.name for f in functions if f.name != "MPI_Init"),
         set_apart_needs="latebind_needs_code_compiled_with_its_own_mpi_h",
         extras={
+            "mpi_exports.cpp": [line for line in exports if "_v1" not in line],
             "mpi_constants.h": list(mpi_constants.standard_values(kinds)),
             "mpi_names.h": list(mpi_constants.standard_names(kinds, types_header)),
             "mpi_native_constants.inc": list(mpi_constants.native_values(kinds)),

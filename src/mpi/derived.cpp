@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "mpi/binding.hpp"
+#include "mpi/darray.hpp"
 #include "mpi/handle_numbers.hpp"
 #include "mpi/narrowing.hpp"
 #include "mpi/refusal.hpp"
@@ -141,6 +142,8 @@ void Binding::complete() {
   // An erratum added these two, and made the counts of their plain forms ints.
   if (serves(table.MPI_Psend_init_c)) serve(table.MPI_Psend_init, table.MPI_Psend_init_c);
   if (serves(table.MPI_Precv_init_c)) serve(table.MPI_Precv_init, table.MPI_Precv_init_c);
+
+  serve_superseded_darray(*this);
 
   const Table narrowings = narrowing_table();
   for (size_t index = 1; index < std::size(function_names); ++index) {

@@ -4,6 +4,8 @@
 #include "loader/contents.hpp"
 #include "loader/text.hpp"
 #include "mpi/builtin/builtin.hpp"
+#include "mpi/copies.hpp"
+#include "mpi/darray.hpp"
 #include "mpi/kinship.hpp"
 #include "mpi/launcher.hpp"
 #include "mpi/translation/provider.hpp"
@@ -23,12 +25,30 @@ std::string banner_of(const loader::SharedObject& object) {
   return text.substr(0, text.find('\0'));
 }
 
-std::unique_ptr<Binding> bind(const loader::SharedObject& object, Abi abi, int major_version) {
-  if (abi != Abi::standard) {
-    return std::make_unique<Provider>(object, abi == Abi::open_mpi, major_version);
+std::unique_ptr<Binding> bind(const loader::SharedObject& object, const Contents& contents,
+                              const std::string& version, int major_version) {
+  const Abi abi = abi_of(contents).value_or(Abi::mpich);
+  std::unique_ptr<Binding> binding;
+  if (abi == Abi::standard) {
+    binding = std::make_unique<Binding>();
+    binding->serve_natively(object);
+  } else {
+    binding = std::make_unique<Provider>(object, abi == Abi::open_mpi, major_version);
   }
+  binding->version = version;
+  binding->inner = binding->table;
+  if (abi == Abi::standard) adapt_darray_to_standard_abi(binding->table);
+  if (is_intel(contents)) correct_intel_darray(binding->table);
+  if (!contents.is_stub()) binding->guard_calls_outside_mpi(abi == Abi::standard);
+  binding->complete();
+  binding->check_world_at_start();
+  return binding;
+}
+
+std::unique_ptr<Binding> bind_builtin() {
   auto binding = std::make_unique<Binding>();
-  binding->serve_natively(object);
+  binding->serve_all(builtin::make_table());
+  binding->complete();
   return binding;
 }
 
@@ -39,6 +59,10 @@ loader::Probed probe(const loader::SharedObject& object, const Contents& content
     return Rejection{Result::wrong_abi, "the program is linked to another MPI",
                      "use that one: leave LATEBIND_MPI unset, and start it with that MPI's mpirun"};
   }
+  const Identity library = object.symbol("MPI_Init");
+  auto joined = join_owner(library);
+  if (!joined) return joined.rejection();
+
   // "Open MPI v4.1.4, ...", "MPICH Version: 4.0.2", "MVAPICH2 Version : 2.3.7"
   const std::string banner = banner_of(object);
   const std::string version = version_after(banner, " ");
@@ -47,24 +71,23 @@ loader::Probed probe(const loader::SharedObject& object, const Contents& content
   const std::string_view major = std::string_view(version).substr(0, version.find('.'));
   const int major_version = is_own_count ? 0 : parse_number(major).value_or(0);
 
-  auto binding = bind(object, abi_of(contents).value_or(Abi::mpich), major_version);
+  auto binding = *joined ? std::move(*joined) : bind(object, contents, version, major_version);
+  binding->identity = library;
   binding->version = version;
   describe_transports(object, contents, banner, *binding);
-  binding->complete();
-  binding->check_world_at_start();
   return {std::move(binding)};
 }
 
 loader::Probed make_builtin() {
-  if (auto mismatch = check_world_size(1)) {
+  if (auto mismatch = ExpectedWorld().objection_to(1)) {
     mismatch->fix = "install the launcher's MPI, or name its library in LATEBIND_MPI";
     return *mismatch;
   }
-  auto binding = std::make_unique<Binding>();
-  binding->serve_all(builtin::make_table());
+  auto joined = join_owner(nullptr);
+  if (!joined) return joined.rejection();
+  auto binding = *joined ? std::move(*joined) : bind_builtin();
   binding->version = config::version;
   binding->details = {{"ranks", "1"}};
-  binding->complete();
   return {std::unique_ptr<loader::Accepted>(std::move(binding))};
 }
 

@@ -39,7 +39,7 @@ bool speaks_pmi2(const Contents& contents, Family family) {
   return components.has_any("pmix_s1 pmix_s2") || !components.are_known();
 }
 
-// Where nothing can be told in advance, check_world_size has the last word.
+// Where nothing can be told in advance, ExpectedWorld has the last word.
 loader::Objection check_fit(const Contents& contents, const Launcher& launcher) {
   const Family family = family_of(contents);
   if (family == Family::standard_abi || family == launcher.family) return std::nullopt;
@@ -59,6 +59,17 @@ loader::Objection check_fit(const Contents& contents, const Launcher& launcher) 
   }
   if (launcher.offers_pmi2) return mismatch(" and lacks PMI-2", "with srun --mpi=pmix");
   return std::nullopt;
+}
+
+// The MPI Forum's mpi-abi-stubs is for linking only. Its functions call abort(), and nothing else.
+bool only_aborts(const Contents& contents) {
+  auto image = loader::ElfImage::parse(loader::Bytes(contents.bytes()));
+  if (!image) return false;
+  std::vector<std::string> imports = image->imports_starting_with("");
+  std::erase_if(imports, [](const std::string& name) {
+    return name.empty() || name.starts_with("__") || name.starts_with("_ITM_");
+  });
+  return imports.size() == 1 && imports.front() == "abort";
 }
 
 bool has_a_providers_name(const loader::LoadedObject& object) {
@@ -102,6 +113,10 @@ loader::Objection screen(const Contents& contents, const loader::Provider&,
     return Rejection{Result::wrong_abi,
                      "it has neither Open MPI's ABI nor MPICH's, nor the standard one",
                      "use that installation's libmpi.so.40, libmpi.so.12 or libmpi_abi.so.1"};
+  }
+  if (abi_of(contents) == Abi::standard && only_aborts(contents)) {
+    return Rejection{Result::link_stub, "it is a link-time stub, whose functions end the process",
+                     "take it off the search path, and install a real MPI"};
   }
   const auto launcher = find_launcher();
   return launcher ? check_fit(contents, *launcher) : std::nullopt;

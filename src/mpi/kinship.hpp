@@ -15,7 +15,8 @@ bool is_intel(const loader::Contents& contents);
 // From what it exports, since a soname proves nothing. Empty if it is none that we can call.
 std::optional<Abi> abi_of(const loader::Contents& contents);
 
-// Rejects an unknown ABI, and a library that would not find its peers under this launcher.
+// Rejects an unknown ABI, a link-time stub, and a library that would not find its peers under this
+// launcher.
 loader::Objection screen(const loader::Contents& contents, const loader::Provider& provider,
                          const loader::Settings& settings);
 

@@ -33,6 +33,36 @@ constexpr Signs mpiruns[] = {
 // A batch script has none, since it is not a step that srun started.
 constexpr std::string_view step_size = "SLURM_STEP_NUM_TASKS";
 
+struct RankVariables {
+  std::string_view rank;
+  std::string_view size{};
+  // Counts the ranks on this machine only.
+  std::string_view local_size{};
+  // The user sets the size before the launch, so it says nothing without the rank.
+  bool is_size_a_request = false;
+};
+
+// A launcher comes before those that it usually runs inside, whose variables its ranks inherit.
+constexpr RankVariables rank_variables[] = {
+    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+    {"FLUX_TASK_RANK", "FLUX_JOB_SIZE"},
+    // MVAPICH
+    {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"},
+    {"MVP_COMM_WORLD_RANK", "MVP_COMM_WORLD_SIZE"},
+    {"MPIRUN_RANK", "MPIRUN_NPROCS"},
+    // PMI over a descriptor, PMI over a port, and PMIx
+    {"PMI_RANK", "PMI_SIZE", "PMI_LOCAL_SIZE"},
+    {"PMI_ID", "", "MPI_LOCALNRANKS"},
+    {"PMIX_RANK"},
+    // Cray's PALS and aprun
+    {"PALS_RANKID", "", "PALS_LOCAL_SIZE"},
+    {"ALPS_APP_PE"},
+    // IBM's jsrun and POE
+    {"JSM_NAMESPACE_RANK", "JSM_NAMESPACE_SIZE"},
+    {"MP_CHILD", "MP_PROCS", "", true},
+    {"SLURM_PROCID", step_size},
+};
+
 bool is_any_set(std::string_view variables) {
   return std::ranges::any_of(words(variables),
                              [](auto name) { return !loader::environment(name).empty(); });
@@ -83,16 +113,24 @@ std::optional<Launcher> find_srun() {
                   .size_variable = step_size};
 }
 
-loader::Rejection describe_mismatch(const std::optional<Launcher>& launcher,
-                                    std::string_view variable, int started, int size) {
-  const bool is_srun = launcher && !launcher->family;
-  return {loader::Result::launcher_mismatch,
-          concat("the launcher", launcher ? concat(", of ", launcher->name, ",") : "", " started ",
-                 started, started == 1 ? " rank (" : " ranks (", variable, "), and this MPI sees ",
-                 size == 1 ? "only one" : concat(size)),
-          concat(is_srun ? "give srun an --mpi option that this MPI supports"
-                         : "select the launcher's MPI in LATEBIND_MPI",
-                 ", or start the program with this MPI's own mpirun")};
+std::string describe_size(std::string_view variable, int size) {
+  return concat("started ", size, size == 1 ? " rank (" : " ranks (", variable, ")");
+}
+
+// What shows that this process is one of several; empty if nothing does.
+std::string evidence_of_peers() {
+  for (const RankVariables& variables : rank_variables) {
+    const auto rank = number_in(variables.rank);
+    if (!rank && variables.is_size_a_request) continue;
+    for (const auto variable : {variables.size, variables.local_size}) {
+      if (const int size = number_in(variable).value_or(0); size > 1) {
+        return describe_size(variable, size);
+      }
+    }
+    if (rank > 0) return concat("made this process rank ", *rank, " (", variables.rank, ")");
+    if (number_in(variables.size) == 1) break;
+  }
+  return {};
 }
 
 }  // namespace
@@ -117,21 +155,22 @@ std::optional<Launcher> find_launcher() {
   return find_srun();
 }
 
-loader::Objection check_world_size(int size) {
-  const auto launcher = find_launcher();
-  if (const auto started = launcher ? number_in(launcher->size_variable) : std::nullopt) {
-    if (*started == size || *started < 1) return {};
-    return describe_mismatch(launcher, launcher->size_variable, *started, size);
-  }
-  // These need not be the world's size, but they do tell that this rank should have company.
-  for (const auto variable :
-       words("OMPI_COMM_WORLD_SIZE PMI_SIZE MPI_LOCALNRANKS SLURM_STEP_NUM_TASKS")) {
-    const auto started = number_in(variable);
-    if (!started) continue;
-    if (size > 1 || *started <= 1) break;
-    return describe_mismatch(launcher, variable, *started, size);
-  }
-  return {};
+ExpectedWorld::ExpectedWorld() : launcher_(find_launcher()) {
+  const int size = launcher_ ? number_in(launcher_->size_variable).value_or(0) : 0;
+  if (size > 0) size_ = size;
+  evidence_ = size > 0 ? describe_size(launcher_->size_variable, size) : evidence_of_peers();
+}
+
+loader::Objection ExpectedWorld::objection_to(int size) const {
+  if (evidence_.empty() || (size_ ? size == *size_ : size > 1)) return std::nullopt;
+  const bool is_srun = launcher_ && !launcher_->family;
+  return loader::Rejection{
+      loader::Result::launcher_mismatch,
+      concat("the launcher", launcher_ ? concat(", of ", launcher_->name, ", ") : " ", evidence_,
+             ", and this MPI sees ", size == 1 ? "only one rank" : concat(size)),
+      concat(is_srun ? "give srun an --mpi option that this MPI supports"
+                     : "select the launcher's MPI in LATEBIND_MPI",
+             ", or start the program with this MPI's own mpirun")};
 }
 
 }  // namespace latebind::detail::mpi

@@ -31,8 +31,21 @@ struct Launcher {
 
 std::optional<Launcher> find_launcher();
 
-// What is wrong if MPI_COMM_WORLD has `size` ranks. This is also the net
-// under launchers that find_launcher does not know.
-loader::Objection check_world_size(int size);
+// What the environment says of MPI_COMM_WORLD. This is also the net under launchers that
+// find_launcher does not know. Make it before MPI starts, which may rewrite those variables.
+class ExpectedWorld {
+ public:
+  ExpectedWorld();
+
+  // What is wrong if MPI_COMM_WORLD has `size` ranks.
+  [[nodiscard]] loader::Objection objection_to(int size) const;
+
+ private:
+  std::optional<Launcher> launcher_;
+  // "started 4 ranks (PMI_SIZE)"; empty if any size will do.
+  std::string evidence_;
+  // Empty if it is only known that there are several ranks.
+  std::optional<int> size_;
+};
 
 }  // namespace latebind::detail::mpi

@@ -2,6 +2,7 @@
 
 #include "loader/text.hpp"
 #include "mpi/binding.hpp"
+#include "mpi/copies.hpp"
 #include "mpi/launcher.hpp"
 
 namespace latebind::detail::mpi {
@@ -11,67 +12,68 @@ constinit Published<std::string> failure;
 
 [[noreturn]] void abort_after_failed_start() { log_and_abort(*failure.get()); }
 
-// A program that ignores the error must not go on as one of several rank 0s.
-void make_later_calls_fatal() {
-  auto* entries = const_cast<dispatch::Entry*>(current_binding().entries());
-  for (size_t index = 0; index < std::size(function_names); ++index) {
-    const std::string_view name = function_names[index].text;
-    if (name == "MPI_Initialized" || name == "MPI_Finalized" || name == "MPI_Abort" ||
-        name.ends_with("_version") || name.starts_with("MPI_Error_")) {
-      continue;
-    }
-    for (dispatch::Entry* table : {entries, reinterpret_cast<dispatch::Entry*>(&slots)}) {
-      __atomic_store_n(&table[index], &abort_after_failed_start, __ATOMIC_RELEASE);
-    }
-  }
-}
-
-int check_size(const char* function, int size) noexcept {
+// `start(size)` starts MPI and gives the world's size.
+int start_checked(const char* function, const auto& start) {
   try {
-    const loader::Objection mismatch = check_world_size(size);
+    const ExpectedWorld expected;
+    int size = 0;
+    if (const int code = start(size); code != MPI_SUCCESS) return code;
+    const loader::Objection mismatch = expected.objection_to(size);
     if (!mismatch) return MPI_SUCCESS;
     log(Level::error, failure.set(concat(function, " failed: ", mismatch->reason, ".\n  fix: ",
                                          mismatch->fix, "\n", current_binding().c_report().text)));
   } catch (const std::exception&) {
     return MPI_ERR_NO_MEM;
   }
-  make_later_calls_fatal();
+  // A program that ignores the error must not go on as one of several rank 0s.
+  redirect_all_copies(abort_after_failed_start);
   return MPI_ERR_OTHER;
 }
 
-int check_world(int code) {
-  int size = 0;
-  if (code == MPI_SUCCESS) code = current_table().MPI_Comm_size(MPI_COMM_WORLD, &size);
-  return code == MPI_SUCCESS ? check_size("MPI_Init", size) : code;
+int get_world_size(int code, int& size) {
+  return code == MPI_SUCCESS ? current_table().MPI_Comm_size(MPI_COMM_WORLD, &size) : code;
 }
 
 int init(int* argc, char*** argv) {
-  return check_world(current_binding().unchecked.init(argc, argv));
+  return start_checked("MPI_Init", [&](int& size) {
+    return get_world_size(current_binding().inner.MPI_Init(argc, argv), size);
+  });
 }
 
 int init_thread(int* argc, char*** argv, int required, int* provided) {
-  return check_world(current_binding().unchecked.init_thread(argc, argv, required, provided));
+  return start_checked("MPI_Init_thread", [&](int& size) {
+    return get_world_size(current_binding().inner.MPI_Init_thread(argc, argv, required, provided),
+                          size);
+  });
 }
 
 int session_init(MPI_Info info, MPI_Errhandler errhandler, MPI_Session* session) {
-  const Table& mpi = current_table();
-  int code = current_binding().unchecked.session_init(info, errhandler, session);
-  MPI_Group world = MPI_GROUP_NULL;
-  if (code == MPI_SUCCESS) code = mpi.MPI_Group_from_session_pset(*session, "mpi://WORLD", &world);
-  if (code != MPI_SUCCESS) return code;
-  int size = 0;
-  mpi.MPI_Group_size(world, &size);
-  mpi.MPI_Group_free(&world);
-  return check_size("MPI_Session_init", size);
+  return start_checked("MPI_Session_init", [&](int& size) {
+    const Table& mpi = current_table();
+    int code = current_binding().inner.MPI_Session_init(info, errhandler, session);
+    if (code != MPI_SUCCESS) return code;
+    ++open_sessions;
+    MPI_Group world = MPI_GROUP_NULL;
+    code = mpi.MPI_Group_from_session_pset(*session, "mpi://WORLD", &world);
+    if (code != MPI_SUCCESS) return code;
+    mpi.MPI_Group_size(world, &size);
+    return mpi.MPI_Group_free(&world);
+  });
+}
+
+int session_finalize(MPI_Session* session) {
+  const int code = current_binding().inner.MPI_Session_finalize(session);
+  if (code == MPI_SUCCESS) --open_sessions;
+  return code;
 }
 
 }  // namespace
 
 void Binding::check_world_at_start() {
-  unchecked = {table.MPI_Init, table.MPI_Init_thread, table.MPI_Session_init};
   table.MPI_Init = init;
   table.MPI_Init_thread = init_thread;
   table.MPI_Session_init = session_init;
+  table.MPI_Session_finalize = session_finalize;
 }
 
 }  // namespace latebind::detail::mpi

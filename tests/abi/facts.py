@@ -67,6 +67,14 @@ def current():
     }
     for export in sorted(set(exports) - declared):
         name = export.removeprefix("latebind_")
+        # A function whose arguments changed meaning has a second symbol, and a second member.
+        if "MPI_" in name:
+            is_superseded = f"{export}_v2" in exports
+            name = (
+                re.sub("(_c)?$", r"_v1\1", name, count=1)
+                if is_superseded
+                else name.removesuffix("_v2")
+            )
         if member := members.get(name) or members.get(name.removeprefix("P")):
             facts[member] += " exported" if name in members else " profiled"
         else:

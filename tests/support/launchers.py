@@ -11,6 +11,17 @@ from support.harness import SYSTEM_LIBRARIES, conda, need, needed, run, scratch
 ENVIRONMENT = {"ASAN_OPTIONS": "detect_leaks=0:replace_intrin=0"}
 
 
+# For a process that starts MPI with no launcher.
+SINGLETON = {
+    **ENVIRONMENT,
+    "I_MPI_FABRICS": "shm",
+    "OMPI_MCA_btl": "self",
+    "OMPI_MCA_ess_singleton_isolated": "1",
+    "OMPI_MCA_pml": "ob1",
+    "UCX_TLS": "self,sm",
+}
+
+
 def open_mpi(program):
     flags = "--oversubscribe --allow-run-as-root --mca pml ob1 --mca btl self,vader"
     return [program, *flags.split()]

@@ -1,5 +1,5 @@
-/* A drop-in mpi.h with the MPI 5.0 standard ABI. latebind translates each call at run time to the
- * MPI that the machine has. */
+/* A drop-in mpi.h with the MPI 5.0 standard ABI, except for MPI_DISTRIBUTE_DFLT_DARG. latebind
+ * translates each call at run time to the MPI that the machine has. */
 #ifndef LATEBIND_MPI_H
 #define LATEBIND_MPI_H
 

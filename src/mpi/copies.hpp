@@ -1,0 +1,24 @@
+// A process may hold several copies of latebind, one in each module that links it statically.
+// Handles pass between modules, so the first copy to find an MPI owns it and the others call that
+// copy's functions.
+#pragma once
+
+#include "mpi/binding.hpp"
+
+namespace latebind::detail::mpi {
+
+// The file of an MPI, told apart from others by the address of its MPI_Init. Null is the built-in.
+using Identity = const void*;
+
+// If another copy owns the process's MPI and that is `identity`, a binding to the owner's
+// functions; if it is another MPI, a rejection. Null if this copy is the owner, and is to make its
+// own.
+loader::Checked<std::unique_ptr<Binding>> join_owner(Identity identity);
+
+// Sends every call of every copy to `function`, except the questions that are always legal.
+void redirect_all_copies(dispatch::Entry function) noexcept;
+
+// For the stub, whose copy is a provider to the others. Call it before the first search.
+void keep_copy_private();
+
+}  // namespace latebind::detail::mpi
