@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "cudart_stub.hpp"
+#include "loader/fork_safe_mutex.hpp"
 
 namespace latebind::detail::stubs {
 namespace {
@@ -16,11 +17,13 @@ struct Allocation {
   const char* end = nullptr;
 };
 
-constinit std::mutex mutex;
+constinit ForkSafeMutex mutex;
 
-// By their starts, from the top.
+// By their starts, from the top. Under the mutex.
 auto& allocations() {
-  static auto* const all = new std::map<const void*, Allocation, std::greater<>>;
+  using Allocations = std::map<const void*, Allocation, std::greater<>>;
+  static constinit Allocations* all = nullptr;
+  if (all == nullptr) all = new Allocations;
   return *all;
 }
 

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "cudart_stub.hpp"
+#include "loader/fork_safe_mutex.hpp"
 
 namespace latebind::detail::stubs {
 namespace {
@@ -18,11 +19,13 @@ struct Object {
 // Below it are the default, the legacy and the per-thread stream.
 constexpr uintptr_t first_handle = 0x1000;
 
-constinit std::mutex mutex;
+constinit ForkSafeMutex mutex;
 constinit uintptr_t next_handle = first_handle;
 
+// Under the mutex.
 std::map<void*, Object>& objects() {
-  static auto* const all = new std::map<void*, Object>;
+  static constinit std::map<void*, Object>* all = nullptr;
+  if (all == nullptr) all = new std::map<void*, Object>;
   return *all;
 }
 

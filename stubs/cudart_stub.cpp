@@ -5,6 +5,8 @@
 #include <atomic>
 #include <cstdio>
 
+#include "loader/published.hpp"
+
 namespace latebind::detail::stubs {
 namespace {
 
@@ -119,28 +121,27 @@ int current_device() {
 }
 
 const Stub::Table& Stub::table() {
-  static const Table functions = [] {
-    Table table{};
-    table.cudaGetLastError = take_error;
-    table.cudaPeekAtLastError = peek_at_error;
-    table.cudaGetErrorName = name_of;
-    table.cudaGetErrorString = text_of;
-    table.cudaRuntimeGetVersion = table.cudaDriverGetVersion = Entry<get_version>::call;
-    table.cudaGetDeviceCount = Entry<count_devices>::call;
-    table.cudaGetDevice = Entry<get_device>::call;
-    table.cudaSetDevice = Entry<set_device>::call;
-    table.cudaDeviceSynchronize = Entry<synchronize>::call;
-    table.cudaDeviceReset = reset;
-    table.cudaDeviceCanAccessPeer = Entry<can_access>::call;
-    table.cudaDeviceEnablePeerAccess = Entry<require_device>::call;
-    table.cudaDeviceGetPCIBusId = Entry<get_bus_id>::call;
-    table.cudaDeviceGetStreamPriorityRange = Entry<get_priorities>::call;
-    table.cudaLaunchKernel = table.cudaLaunchKernelExC = table.cudaLaunchCooperativeKernel = launch;
-    add_memory(table);
-    add_streams(table);
-    return table;
-  }();
-  return functions;
+  static constinit Published<Table> functions;
+  if (const Table* known = functions.get()) return *known;
+  Table table{};
+  table.cudaGetLastError = take_error;
+  table.cudaPeekAtLastError = peek_at_error;
+  table.cudaGetErrorName = name_of;
+  table.cudaGetErrorString = text_of;
+  table.cudaRuntimeGetVersion = table.cudaDriverGetVersion = Entry<get_version>::call;
+  table.cudaGetDeviceCount = Entry<count_devices>::call;
+  table.cudaGetDevice = Entry<get_device>::call;
+  table.cudaSetDevice = Entry<set_device>::call;
+  table.cudaDeviceSynchronize = Entry<synchronize>::call;
+  table.cudaDeviceReset = reset;
+  table.cudaDeviceCanAccessPeer = Entry<can_access>::call;
+  table.cudaDeviceEnablePeerAccess = Entry<require_device>::call;
+  table.cudaDeviceGetPCIBusId = Entry<get_bus_id>::call;
+  table.cudaDeviceGetStreamPriorityRange = Entry<get_priorities>::call;
+  table.cudaLaunchKernel = table.cudaLaunchKernelExC = table.cudaLaunchCooperativeKernel = launch;
+  add_memory(table);
+  add_streams(table);
+  return functions.set(table);
 }
 
 // What nvcc's code calls, to register its kernels at the start and to launch one with <<< >>>.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "loader/published.hpp"
 #include "nccl/builtin/task.hpp"
 
 namespace latebind::detail::stubs {
@@ -10,8 +11,9 @@ namespace {
 namespace engine = nccl::builtin;
 
 const nccl::Binding& binding() {
-  static const auto& bound = static_cast<const nccl::Binding&>(builtin_of(nccl::api));
-  return bound;
+  static constinit std::atomic<const dispatch::Binding*> bound = nullptr;
+  if (bound == nullptr) bound = &builtin_of(nccl::api);
+  return static_cast<const nccl::Binding&>(*bound);
 }
 
 ncclResult_t get_version(int* code) {
@@ -89,12 +91,11 @@ constinit const Library library{.name = "nccl",
                                 .rank_of = rank_of};
 
 const Stub::Table& Stub::table() {
-  static const Table functions = [] {
-    Table copy = binding().table;
-    copy.ncclGetVersion = get_version;
-    return copy;
-  }();
-  return functions;
+  static constinit Published<Table> functions;
+  if (const Table* known = functions.get()) return *known;
+  Table copy = binding().table;
+  copy.ncclGetVersion = get_version;
+  return functions.set(copy);
 }
 
 // The vendor's newer headers turn ncclResetDebugInit into this.

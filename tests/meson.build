@@ -62,10 +62,10 @@ nccl_properties = static_library(
   kwargs: test_options + {'cpp_args': [test_options['cpp_args'], '-fno-sanitize=all'], 'override_options': ['optimization=2']},
 )
 executable('nccl_over_mpi', 'nccl/over_mpi.cpp', link_with: nccl_properties, kwargs: test_options)
-foreach name : ['device', 'faults', 'results']
+foreach name : ['device', 'faults', 'host', 'results']
   program = executable('nccl_' + name + '_test', 'nccl' / name + '_test.cpp', link_with: [support, nccl_properties], kwargs: test_options)
-  test('nccl/' + name, program, protocol: 'tap', timeout: 900, suite: name != 'faults' ? 'threads' : [])
-  threaded += name != 'faults' ? program : []
+  test('nccl/' + name, program, protocol: 'tap', timeout: 900, depends: stub_libraries, suite: name in ['device', 'results'] ? 'threads' : [])
+  threaded += name in ['device', 'results'] ? program : []
 endforeach
 alias_target('suite-threads', threaded, stub_libraries)
 
@@ -131,6 +131,7 @@ if is_variable('latebind_command')
       'install_test',
       'lapack_programs_test',
       'mpi_programs_test',
+      'nccl/scaling_test',
       'netlib_test',
       'options_test',
       'routes_test',

@@ -5,6 +5,7 @@ endif
 
 core_sources += files(
   'builtin/call.cpp', 'builtin/collectives.cpp', 'builtin/communicator.cpp', 'builtin/error.cpp',
+  'builtin/descriptor.cpp', 'builtin/mpi_wire.cpp', 'builtin/network.cpp', 'builtin/roll_call.cpp', 'builtin/scheduler.cpp',
   'builtin/exchange.cpp', 'builtin/identity.cpp', 'builtin/join_tasks.cpp', 'builtin/joining.cpp',
   'builtin/memory.cpp', 'builtin/mpi_calls.cpp', 'builtin/mpi_meeting.cpp',
   'builtin/mpi_transport.cpp', 'builtin/rendezvous.cpp', 'builtin/segment.cpp',

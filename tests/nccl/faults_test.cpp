@@ -80,9 +80,9 @@ TEST_CASE("ranks that disagree all get an error that names them and both calls")
   };
   check_disagreement(
       [&](bool is_odd, float* values, ncclComm_t comm) {
-        return all_reduce(values, is_odd ? 0 : 300'000, ncclFloat, ncclSum, comm);
+        return all_reduce(values, is_odd ? 7 : 300'000, ncclFloat, ncclSum, comm);
       },
-      "count 300000", "count 0");
+      "count 300000", "count 7");
   check_disagreement(
       [&](bool is_odd, float* values, ncclComm_t comm) {
         return all_reduce(values, 4, is_odd ? ncclInt : ncclFloat, ncclSum, comm);

@@ -35,19 +35,43 @@ struct Ranks {
   std::vector<ncclComm_t> comms = std::vector<ncclComm_t>(ranks_in_each);
 };
 
+void check_count(ncclComm_t comm, int expected) {
+  int count = 1;
+  CHECK(ncclAllReduce(&count, &count, 1, ncclInt, ncclSum, comm, nullptr) == ncclSuccess);
+  CHECK(count == expected);
+}
+
 }  // namespace
 
 TEST_CASE("every call agrees with serial code, and no wildcard of the program's hears of it") {
+  int caught = 0;
+  MPI_Request wildcard = MPI_REQUEST_NULL;
+  MPI_Irecv(&caught, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &wildcard);
   const Ranks ranks;
   for (const auto& file : std::filesystem::directory_iterator("/proc/self/fd")) {
     CHECK_FALSE(std::filesystem::read_symlink(file).string().starts_with("/memfd:latebind"));
   }
-  int caught = 0;
-  MPI_Request wildcard = MPI_REQUEST_NULL;
-  MPI_Irecv(&caught, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &wildcard);
   check_every_call(ranks.comms, 1);
   check_large_calls(ranks.comms, 1 << 20);
   check_split(ranks.comms);
+
+  // The first process stays out of these, and waits in MPI meanwhile.
+  ncclUniqueId id{};
+  if (process == 1) ncclGetUniqueId(&id);
+  MPI_Bcast(&id, sizeof(id), MPI_BYTE, 1, MPI_COMM_WORLD);
+  if (process > 0) {
+    std::array<ncclComm_t, 2> comms{};
+    REQUIRE(ncclCommInitRank(comms.data(), processes - 1, id, process - 1) == ncclSuccess);
+    check_count(comms[0], processes - 1);
+    CHECK(ncclCommInitRank(&comms[1], processes - 1, id, process - 1) != ncclSuccess);
+    int excluded = 0;
+    if (ranks_in_each == 1) {
+      REQUIRE(ncclCommShrink(ranks.comms[0], &excluded, 1, &comms[1], nullptr, 0) == ncclSuccess);
+      check_count(comms[1], processes - 1);
+    }
+    for (ncclComm_t comm : comms) ncclCommDestroy(comm);
+  }
+  MPI_Barrier(MPI_COMM_WORLD);
   MPI_Test(&wildcard, &caught, MPI_STATUS_IGNORE);
   REQUIRE(caught == 0);
   MPI_Cancel(&wildcard);
@@ -85,11 +109,31 @@ TEST_CASE("two communicators can be made at once, by a group or by threads") {
       CHECK(ncclGroupEnd() == ncclSuccess);
     }
     for (ncclComm_t comm : comms) {
-      int count = 1;
-      CHECK(ncclAllReduce(&count, &count, 1, ncclInt, ncclSum, comm, nullptr) == ncclSuccess);
-      CHECK(count == processes);
+      check_count(comm, processes);
       ncclCommDestroy(comm);
     }
+  }
+}
+
+TEST_CASE("ranks that disagree on the size both get the reason") {
+  ncclUniqueId id{};
+  if (process == 0) ncclGetUniqueId(&id);
+  MPI_Bcast(&id, sizeof(id), MPI_BYTE, 0, MPI_COMM_WORLD);
+  if (process > 1) return;
+  ncclComm_t comm = nullptr;
+  CHECK(ncclCommInitRank(&comm, 2 + process, id, process) == ncclInvalidUsage);
+  CHECK(std::string(ncclGetLastError(nullptr)).find("another gave 2") != std::string::npos);
+}
+
+TEST_CASE("settings that cannot be followed over MPI are refused by name") {
+  for (const auto& [name, value] :
+       {std::pair{"NCCL_COMM_ID", "127.0.0.1:5000"}, {"NCCL_SOCKET_IFNAME", "=l,lo0"}}) {
+    const std::string before = getenv(name) != nullptr ? getenv(name) : "";
+    setenv(name, value, 1);
+    ncclUniqueId id{};
+    CHECK(ncclGetUniqueId(&id) != ncclSuccess);
+    CHECK(std::string(ncclGetLastError(nullptr)).find(name) != std::string::npos);
+    setenv(name, before.c_str(), 1);
   }
 }
 

@@ -1,4 +1,5 @@
 // The calls that move data, and the reductions that a program makes.
+#include <climits>
 #include <cstring>
 
 #include "nccl/builtin/builtin.hpp"
@@ -16,6 +17,18 @@ struct Arguments {
   std::optional<ncclRedOp_t> op{};
   std::optional<int> rank{};
 };
+
+constexpr std::string_view foreign_hint =
+    ". It may be destroyed, or another communicator's, or from another copy of latebind.";
+
+// Numbers are not reused, and each copy of latebind starts elsewhere, so that a stale or a foreign
+// one is an error and does not stand for some other scalar.
+ncclRedOp_t next_op() {
+  static constinit std::atomic<uint64_t> count = 0;
+  constexpr uint64_t first = ncclNumOps + 1;
+  return static_cast<ncclRedOp_t>(first +
+                                  (this_copy() * 0x9e37'79b9 + count++) % (INT_MAX - first));
+}
 
 void require_valid(ncclDataType_t datatype) {
   require(is_datatype(datatype), ncclInvalidArgument, "there is no datatype ",
@@ -40,10 +53,12 @@ ncclResult_t transfer(const Arguments& given, ncclComm_t handle, cudaStream_t st
     const auto found = comm->scalars.find(*given.op);
     require(found != comm->scalars.end() && found->second.datatype == given.datatype,
             ncclInvalidArgument, "reduction ", static_cast<int>(*given.op),
-            " was not made for this communicator and datatype");
+            " was not made for this communicator and datatype", foreign_hint);
     call.op = premultiplied_sum;
     scalar = found->second;
   }
+  // As in NCCL, an empty collective is dropped, while an empty send still needs its receive.
+  if (call.count == 0 && call.is_collective()) return ncclSuccess;
   return submit(
       std::make_unique<Transfer>(std::move(comm), call, given.send, given.receive, stream, scalar));
 }
@@ -102,13 +117,14 @@ void create_op(ncclRedOp_t* op, void* scalar, ncclDataType_t datatype,
   if (residence == ncclScalarHostImmediate) {
     std::memcpy(&kept.value, std::exchange(kept.address, nullptr), size_of(datatype));
   }
-  const int last = comm->scalars.empty() ? ncclNumOps : comm->scalars.rbegin()->first;
-  comm->scalars[given(op) = static_cast<ncclRedOp_t>(last + 1)] = kept;
+  do {
+    given(op) = next_op();
+  } while (!comm->scalars.emplace(*op, kept).second);
 }
 
 void destroy_op(ncclRedOp_t op, ncclComm_t handle) {
   require(Communicator::find(handle)->scalars.erase(op) > 0, ncclInvalidArgument, "reduction ",
-          static_cast<int>(op), " was not made for this communicator");
+          static_cast<int>(op), " was not made for this communicator", foreign_hint);
 }
 
 }  // namespace

@@ -7,17 +7,24 @@
 namespace latebind::detail::nccl::builtin {
 namespace {
 
-// A handle is a number that is never used twice, so a stale one is an error.
-struct Handles {
-  std::mutex mutex;
-  uintptr_t last = 0x1000;
-  std::unordered_map<ncclComm_t, Comm> all;
-};
+// A handle is this copy's number and then a count, so a stale or a foreign one is an error.
+constexpr int count_bits = 28;
+constinit ForkSafeMutex handles_mutex;
 
-// Never destroyed, so that static destructors can call NCCL.
-Handles& handles() {
-  static auto* const the_handles = new Handles;
-  return *the_handles;
+// Under that mutex. Never destroyed, so that static destructors can call NCCL.
+std::unordered_map<ncclComm_t, Comm>& handles() {
+  static constinit std::unordered_map<ncclComm_t, Comm>* all = nullptr;
+  if (all == nullptr) all = new std::unordered_map<ncclComm_t, Comm>;
+  return *all;
+}
+
+ncclComm_t unused_handle() {
+  static constinit uint64_t count = 0;
+  while (true) {
+    const uint64_t number = this_copy() << count_bits | ++count % (1U << count_bits);
+    auto* const handle = reinterpret_cast<ncclComm_t>(number);  // NOLINT(performance-no-int-to-ptr)
+    if (!handles().contains(handle)) return handle;
+  }
 }
 
 Comm find_ready(ncclComm_t handle) {
@@ -61,16 +68,20 @@ void destroy(ncclComm_t handle) {
 }  // namespace
 
 Comm Communicator::create(int device, bool is_blocking, int rank) {
-  const std::scoped_lock lock(handles().mutex);
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  auto* const handle = reinterpret_cast<ncclComm_t>(handles().last += 16);
-  return handles().all[handle] = std::make_shared<Communicator>(handle, device, is_blocking, rank);
+  const std::scoped_lock lock(handles_mutex);
+  auto* const handle = unused_handle();
+  return handles()[handle] = std::make_shared<Communicator>(handle, device, is_blocking, rank);
 }
 
 Comm Communicator::find(ncclComm_t handle) {
-  const std::scoped_lock lock(handles().mutex);
-  const auto found = handles().all.find(handle);
-  require(found != handles().all.end(), ncclInvalidArgument,
+  const uint64_t copy = reinterpret_cast<uintptr_t>(handle) >> count_bits;
+  require(copy == 0 || copy == this_copy(), ncclInvalidArgument,
+          "the communicator is invalid, or was made by another NCCL or another copy of latebind, "
+          "such as one that is linked statically into another library. Link the libraries that "
+          "share a communicator to the shared liblatebind.");
+  const std::scoped_lock lock(handles_mutex);
+  const auto found = handles().find(handle);
+  require(found != handles().end(), ncclInvalidArgument,
           "the communicator is null, destroyed or invalid");
   return found->second;
 }
@@ -82,8 +93,8 @@ Comm Communicator::find_working(ncclComm_t handle) {
 }
 
 void Communicator::forget_handle() const {
-  const std::scoped_lock lock(handles().mutex);
-  handles().all.erase(handle);
+  const std::scoped_lock lock(handles_mutex);
+  handles().erase(handle);
 }
 
 void Communicator::connect(const Identity& joined, int own_rank, int ranks,
@@ -97,12 +108,17 @@ void Communicator::connect(const Identity& joined, int own_rank, int ranks,
   transport = std::move(link);
 }
 
-void Communicator::fail(const Error& error, bool concerns_peers) {
+void Communicator::fail(const Error& error, bool concerns_peers) noexcept {
   const std::scoped_lock lock(mutex_);
   if (has_failed_) return;
-  failure_ = error;
+  failure_ = copy_of(error);
   has_failed_ = true;
-  if (transport && concerns_peers) transport->spread(error);
+  try {
+    if (transport && concerns_peers) transport->spread(error);
+  } catch (const Error&) {
+    // The peers then reach their time limit.
+  } catch (const std::exception&) {
+  }
 }
 
 // Frameworks also abort as their usual way to end, so this fails only the peers that still need us.

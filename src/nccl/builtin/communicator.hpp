@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 
+#include "loader/fork_safe_mutex.hpp"
 #include "nccl/builtin/transport.hpp"
 
 namespace latebind::detail::nccl::builtin {
@@ -33,7 +34,7 @@ class Communicator {
   void forget_handle() const;
 
   // It keeps its first failure, and can then only be destroyed or shrunk.
-  void fail(const Error& error, bool concerns_peers);
+  void fail(const Error& error, bool concerns_peers) noexcept;
   void abort();
   void require_no_failure() const {
     if (has_failed_) throw Error(failure_);
@@ -66,7 +67,7 @@ class Communicator {
   std::map<std::vector<int>, uint64_t> shrinks;
 
  private:
-  std::mutex mutex_;
+  ForkSafeMutex mutex_;
   std::atomic<bool> has_failed_ = false;
   Error failure_{};
 };

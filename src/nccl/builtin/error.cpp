@@ -4,6 +4,8 @@
 #include <mutex>
 #include <set>
 
+#include "cuda/memory.hpp"
+#include "loader/fork_safe_mutex.hpp"
 #include "loader/log.hpp"
 #include "nccl/builtin/builtin.hpp"
 #include "nccl/builtin/task.hpp"
@@ -18,7 +20,7 @@ struct Kept {
 };
 
 // A watchdog thread asks for the process's latest error, and a rank that is a thread for its own.
-constinit std::mutex mutex;
+constinit ForkSafeMutex mutex;
 constinit Kept latest{};
 constinit thread_local Kept own{};
 constinit thread_local Kept borrowed{};
@@ -32,8 +34,9 @@ const Kept& last() {
 // NCCL's texts last, and programs keep them. Past the limit one lasts until the next error.
 const char* lasting(const char* text) noexcept try {
   constexpr size_t limit = 4096;
-  static auto* const texts = new std::set<std::string>;
+  static constinit std::set<std::string>* texts = nullptr;
   const std::scoped_lock lock(mutex);
+  if (texts == nullptr) texts = new std::set<std::string>;
   return texts->size() < limit ? texts->emplace(text).first->c_str() : text;
 } catch (const std::bad_alloc&) {
   return text;
@@ -48,16 +51,31 @@ const char* text_of(ncclResult_t result) {
   return is_latest ? lasting(kept.text.data()) : plain_text(result);
 }
 
+// Short enough to need no allocation.
+Error out_of_memory() { return {ncclSystemError, "out of memory"}; }
+
 }  // namespace
 
-Error current_error() {
+Error current_error() noexcept try {
   try {
     throw;
   } catch (const Error& error) {
     return error;
+  } catch (const cuda::DriverError& error) {
+    if (!error.is_capture()) return {ncclUnhandledCudaError, error.what()};
+    return {ncclInvalidUsage,
+            "the built-in NCCL runs on the processor, so a CUDA graph cannot capture it"};
+  } catch (const std::bad_alloc&) {
+    return out_of_memory();
   } catch (const std::exception& error) {
     return {ncclSystemError, error.what()};
   }
+} catch (const std::bad_alloc&) {
+  return out_of_memory();
+}
+
+Error copy_of(const Error& error) noexcept try { return error; } catch (const std::bad_alloc&) {
+  return out_of_memory();
 }
 
 ncclResult_t remember(const Error& error) noexcept {
@@ -76,13 +94,9 @@ ncclResult_t remember(const Error& error) noexcept {
 }
 
 ncclResult_t fail_call() noexcept {
-  try {
-    const Error error = current_error();
-    fail_open_group(error);
-    return remember(error);
-  } catch (const std::bad_alloc&) {
-    return remember({ncclSystemError, "out of memory"});
-  }
+  const Error error = current_error();
+  fail_open_group(error);
+  return remember(error);
 }
 
 void add_errors(Table& table) {

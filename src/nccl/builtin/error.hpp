@@ -33,7 +33,9 @@ Result checked(Result result, const char* function) {
 }
 
 // The exception that is being handled.
-Error current_error();
+Error current_error() noexcept;
+// Both say "out of memory" instead if the text cannot be copied.
+Error copy_of(const Error& error) noexcept;
 
 // Keeps the text for ncclGetLastError and ncclGetErrorString, logs it, and returns the code.
 ncclResult_t remember(const Error& error) noexcept;

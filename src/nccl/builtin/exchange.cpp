@@ -114,7 +114,7 @@ void Exchange::require_agreement(int peer, const Call& theirs) const {
 std::vector<int> Exchange::awaited() const {
   std::vector<int> peers;
   const auto note_unless = [&](bool is_ready, Route route) {
-    if (!is_ready && std::ranges::count(peers, route.peer) == 0) peers.push_back(route.peer);
+    if (!is_ready) peers.push_back(route.peer);
     return true;
   };
   // A peer that lacks one rank's parcel takes nobody's, so these come first.

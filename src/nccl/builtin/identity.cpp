@@ -1,5 +1,6 @@
 #include "nccl/builtin/identity.hpp"
 
+#include <fcntl.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,12 +11,13 @@
 #include "loader/process.hpp"
 #include "nccl/builtin/error.hpp"
 #include "nccl/builtin/mpi_calls.hpp"
+#include "nccl/builtin/roll_call.hpp"
 
 namespace latebind::detail::nccl::builtin {
 namespace {
 
 // Copies of latebind meet only if this is equal, so change it with the layout of anything shared.
-constexpr uint64_t current_magic = 0x0164'6e69'6265'746c;
+constexpr uint64_t current_magic = 0x0264'6e69'6265'746c;
 
 uint64_t mix(uint64_t hash, uint64_t number) {
   hash = (hash ^ number) * 0x9e37'79b9'7f4a'7c15;
@@ -24,19 +26,26 @@ uint64_t mix(uint64_t hash, uint64_t number) {
 
 // Ranks meet at an abstract socket, which reaches as far as one kernel's network namespace.
 uint64_t this_machine() {
-  const std::string boot = loader::read_text("/proc/sys/kernel/random/boot_id");
+  const Descriptor file = Descriptor::adopt(
+      [] { return open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC); });
+  std::array<char, 36> boot{};
+  if (file) checked(read(*file, boot.data(), boot.size()), "read");
   struct stat network {};
   stat("/proc/self/ns/net", &network);
   return std::accumulate(boot.begin(), boot.end(), uint64_t{network.st_ino}, mix);
 }
 
-bool does_job_span_machines() {
+// Empty if no launcher says.
+std::optional<bool> does_job_span_machines() {
   const auto number = [](const char* name) { return parse_number(loader::environment(name)); };
-  const auto exceeds = [&](const char* all, const char* here) {
-    return number(here) && number(all) > number(here);
+  std::optional<bool> spans;
+  const auto compare = [&](std::optional<int> all, std::optional<int> here) {
+    if (all && here) spans = spans.value_or(false) || *all > *here;
   };
-  return exceeds("OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE") ||
-         exceeds("PMI_SIZE", "MPI_LOCALNRANKS") || number("SLURM_STEP_NUM_NODES") > 1;
+  compare(number("OMPI_COMM_WORLD_SIZE"), number("OMPI_COMM_WORLD_LOCAL_SIZE"));
+  compare(number("PMI_SIZE"), number("MPI_LOCALNRANKS"));
+  compare(number("SLURM_STEP_NUM_NODES"), 1);
+  return spans;
 }
 
 bool wants_mpi() {
@@ -44,16 +53,51 @@ bool wants_mpi() {
   if (setting == "mpi" || setting == "shm") return setting == "mpi";
   require(setting.empty() || setting == "auto", ncclInvalidUsage, "LATEBIND_NCCL_TRANSPORT is \"",
           printable(setting), "\". Use auto, shm or mpi.");
-  return does_job_span_machines() && is_mpi_running();
+  return does_job_span_machines() == true && is_mpi_running();
+}
+
+// As in NCCL, every rank that has the same value gets the same id, so none need be passed round.
+uint64_t token_named(const std::string& value, bool uses_mpi) {
+  const size_t colon = value.rfind(':');
+  const std::string found = concat("NCCL_COMM_ID is \"", printable(value), "\". ");
+  require(colon != std::string::npos && colon > 0 && parse_number(value.substr(colon + 1)),
+          ncclInvalidArgument, found, "Give host:port, or [address]:port for IPv6.");
+  const bool has_brackets = value.starts_with('[') && value[colon - 1] == ']';
+  const std::string host = has_brackets ? value.substr(1, colon - 2) : value.substr(0, colon);
+  require(!uses_mpi && is_this_machine(host), ncclInvalidUsage, found,
+          "The built-in NCCL honours it only for ranks that share memory on the machine that it "
+          "names. Across machines, unset it and pass one rank's ncclUniqueId to the others.");
+  // Ranks may spell this machine in different ways.
+  return mix(mix(current_magic, geteuid()), parse_number(value.substr(colon + 1)).value_or(0));
 }
 
 }  // namespace
 
-Identity Identity::create(bool may_use_mpi) {
-  Identity identity{current_magic, {}, no_process, this_machine(), {}};
-  checked(getrandom(&identity.token, sizeof(identity.token), 0), "getrandom");
+uint64_t this_copy() { return reinterpret_cast<uintptr_t>(&current_magic) / 4096 % 0xff'ffff + 1; }
+
+uint64_t random_number() {
+  uint64_t number = 0;
+  checked(getrandom(&number, sizeof(number), 0), "getrandom");
+  return number;
+}
+
+Identity Identity::create_local() {
+  Identity identity{current_magic, random_number(), no_process, 0, this_machine(), 0, {}, {}};
   gethostname(identity.machine_name.data(), identity.machine_name.size() - 1);
-  if (wants_mpi() && may_use_mpi) identity.host_process = world_rank();
+  return identity;
+}
+
+Identity Identity::create() {
+  Identity identity = create_local();
+  const bool uses_mpi = wants_mpi();
+  if (const std::string name(trim(loader::environment("NCCL_COMM_ID"))); !name.empty()) {
+    identity.token = token_named(name, uses_mpi);
+    identity.is_named = 1;
+  } else if (uses_mpi) {
+    identity.host_process = world_rank();
+    identity.maker = this_copy();
+    RollCall::announce(identity, does_job_span_machines() == false);
+  }
   return identity;
 }
 
@@ -82,6 +126,7 @@ ncclUniqueId Identity::write() const {
 
 Identity Identity::derive(uint64_t number) const {
   Identity child = *this;
+  child.is_named = 0;
   child.token = mix(mix(token, number), token);
   return child;
 }

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "latebind/compat/nccl/nccl.h"
+#include "nccl/builtin/network.hpp"
 
 namespace latebind::detail::nccl::builtin {
 
@@ -14,8 +15,10 @@ using Clock = std::chrono::steady_clock;
 struct Identity {
   static constexpr int no_process = -1;
 
+  // For ranks that are all in this process.
+  static Identity create_local();
   // Over MPI if the setting asks for it, or if the launcher has started ranks on other machines.
-  static Identity create(bool may_use_mpi);
+  static Identity create();
   static Identity read(const ncclUniqueId& id);
   [[nodiscard]] ncclUniqueId write() const;
 
@@ -27,10 +30,21 @@ struct Identity {
   uint64_t magic;
   uint64_t token;
   // The rank in MPI_COMM_WORLD that calls the roll.
-  int64_t host_process;
+  int32_t host_process;
+  // Nonzero if NCCL_COMM_ID gave the token, which then serves one communicator after another.
+  int32_t is_named;
   uint64_t machine;
-  std::array<char, 72> machine_name;
+  // Over MPI: the copy of latebind that made it, and where that listens.
+  uint64_t maker;
+  SocketAddress address;
+  std::array<char, 60> machine_name;
 };
+
+// A number from 1 to 2^24 - 1 that tells this copy of latebind from others in the process, such as
+// a stub's or a statically linked plugin's.
+uint64_t this_copy();
+
+uint64_t random_number();
 
 // From LATEBIND_NCCL_TIMEOUT.
 Clock::duration read_time_limit();

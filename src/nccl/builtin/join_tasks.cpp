@@ -9,27 +9,44 @@ namespace latebind::detail::nccl::builtin {
 namespace {
 
 // The ranks of one process share their meeting.
-struct Venue {
-  static std::shared_ptr<Venue> of(const Identity& identity, int size) {
-    // A forked child must not take its parent's for its own.
-    using Key = std::pair<pid_t, uint64_t>;
-    static constinit std::mutex venues_mutex;
-    static auto* const venues = new std::map<Key, std::weak_ptr<Venue>>;
-    const std::scoped_lock lock(venues_mutex);
-    std::erase_if(*venues, [](const auto& known) { return known.second.expired(); });
-    std::weak_ptr<Venue>& known = (*venues)[{getpid(), identity.token}];
-    auto venue = known.lock();
-    if (!venue) {
-      known = venue = std::make_shared<Venue>();
-      venue->meeting =
-          (identity.uses_mpi() ? meet_over_mpi : meet_in_shared_memory)(identity, size);
-    }
+class Venue {
+ public:
+  static std::shared_ptr<Venue> of(const Identity& identity) {
+    const std::scoped_lock lock(all_mutex);
+    if (all == nullptr) all = new std::map<Key, std::weak_ptr<Venue>>;
+    const Key key{getpid(), identity.token};
+    auto venue = (*all)[key].lock();
+    if (!venue) (*all)[key] = venue = std::make_shared<Venue>(key);
     return venue;
   }
 
+  // A forked child must not take its parent's for its own.
+  using Key = std::pair<pid_t, uint64_t>;
+
+  explicit Venue(Key key) : key_(std::move(key)) {}
+  Venue(const Venue&) = delete;
+  Venue& operator=(const Venue&) = delete;
+  ~Venue() { close(); }
+
+  // Whoever comes later with the same id comes to a new meeting.
+  void close() {
+    const std::scoped_lock lock(all_mutex);
+    const auto found = all->find(key_);
+    if (found == all->end()) return;
+    const auto listed = found->second.lock();
+    if (listed == nullptr || listed.get() == this) all->erase(found);
+  }
+
+  // It is held while MPI blocks. No forked child can reach it.
   std::mutex mutex;
   std::unique_ptr<Meeting> meeting;
   std::optional<Error> failure;
+
+ private:
+  static inline constinit ForkSafeMutex all_mutex;
+  static inline constinit std::map<Key, std::weak_ptr<Venue>>* all = nullptr;
+
+  Key key_;
 };
 
 // Keeps a communicator from being used while it exists.
@@ -51,39 +68,49 @@ class Join : public Task {
     *handle = made->handle;
   }
   ~Join() override {
-    if (!comm->transport) Join::fail({ncclInvalidUsage, "the group that made it failed"});
+    // The text is short enough to need no allocation.
+    if (!comm->transport) Join::fail({ncclInvalidUsage, "its call failed"});
   }
 
   Progress advance() override {
     comm->require_no_failure();
     const bool is_entering = !venue_;
-    if (is_entering) venue_ = Venue::of(membership_->identity, membership_->size);
+    const auto& [identity, rank, size] = *membership_;
+    if (is_entering) venue_ = Venue::of(identity);
     const std::scoped_lock lock(venue_->mutex);
     if (venue_->failure) throw Error(*venue_->failure);
+    std::unique_ptr<Meeting>& meeting = venue_->meeting;
     if (is_entering) {
+      if (!meeting) meeting = (uses_mpi_ ? meet_over_mpi : meet_in_shared_memory)(identity, size);
       // So that a group enters all its meetings before it finishes one.
-      venue_->meeting->enter(membership_->rank, membership_->size);
+      meeting->enter(rank, size);
       return Progress::some;
     }
-    if (!venue_->meeting->poll()) return Progress::none;
-    comm->connect(membership_->identity, membership_->rank, membership_->size,
-                  venue_->meeting->connect(membership_->rank));
+    if (!meeting->poll()) return Progress::none;
+    venue_->close();
+    comm->connect(identity.derive(meeting->serial_number()), rank, size, meeting->connect(rank));
     return Progress::done;
   }
 
-  void check(Clock::time_point stalled_since, bool) override {
+  void check(const Stall& stall, bool) override {
     const std::scoped_lock lock(venue_->mutex);
     require_time_left(
-        stalled_since,
-        concat("rank ", membership_->rank, " of ", membership_->size, ", waiting for ",
-               name_ranks(venue_->meeting->missing_ranks()), " to join,"));
+        stall, concat("rank ", membership_->rank, " of ", membership_->size, ", waiting for ",
+                      name_ranks(venue_->meeting->missing_ranks()), " to join,"));
   }
 
-  void fail(const Error& error) override {
+  void fail(const Error& error) noexcept override {
     comm->fail(error, false);
     if (const auto venue = std::exchange(venue_, nullptr)) {
       const std::scoped_lock lock(venue->mutex);
-      if (!venue->failure) venue->meeting->give_up(venue->failure.emplace(error));
+      try {
+        if (!venue->failure) {
+          venue->failure = copy_of(error);
+          if (venue->meeting) venue->meeting->give_up(error);
+        }
+      } catch (const std::bad_alloc&) {
+        // The others find it gone instead.
+      }
     }
     if (!comm->is_blocking) return;
     comm->forget_handle();
@@ -143,18 +170,20 @@ class Split final : public Join {
     return Progress::some;
   }
 
-  void check(Clock::time_point stalled_since, bool) override {
-    if (gather_) return gather_->check(stalled_since, true);
+  void check(const Stall& stall, bool) override {
+    if (gather_) return gather_->check(stall, true);
     // One that dies before it comes to the meeting is missed only by the parent.
     for (const int member : members_) {
       require(parent_->transport->absence_of(member) != Absence::died, ncclRemoteError,
               describe(member, Absence::died), ", and rank ", parent_->rank,
               "'s ncclCommSplit needs it");
     }
-    Join::check(stalled_since, true);
+    Join::check(stall, true);
   }
 
-  void fail(const Error& error) override {
+  [[nodiscard]] const void* queue() const override { return queue_; }
+
+  void fail(const Error& error) noexcept override {
     if (gather_) gather_->fail(error);
     Join::fail(error);
   }
@@ -176,6 +205,35 @@ class Split final : public Join {
   std::vector<Choice> all_;
   std::optional<Pending> parent_pending_;
   std::optional<Transfer> gather_;
+  const void* queue_ = gather_->queue();
+  Comm parent_;
+  std::vector<int> members_;
+};
+
+// Over MPI, the ranks that remain find each other through the parent's transport.
+class Shrink final : public Join {
+ public:
+  Shrink(Comm parent, std::vector<int> members, ncclComm_t* handle, const Comm& made,
+         const Membership& membership)
+      : Join(handle, made, membership, true),
+        parent_(std::move(parent)),
+        members_(std::move(members)) {}
+
+  Progress advance() override {
+    comm->require_no_failure();
+    const auto& [identity, rank, size] = *membership_;
+    auto transport = parent_->transport->shrink(identity.token, members_, rank);
+    if (!transport) return Progress::none;
+    comm->connect(identity, rank, size, std::move(transport));
+    return Progress::done;
+  }
+
+  void check(const Stall& stall, bool) override {
+    require_time_left(
+        stall, concat("rank ", parent_->rank, "'s ncclCommShrink, waiting for other ranks,"));
+  }
+
+ private:
   Comm parent_;
   std::vector<int> members_;
 };
@@ -184,10 +242,9 @@ class Split final : public Join {
 
 Membership membership_among(const Communicator& parent, const std::vector<int>& members,
                             uint64_t number) {
-  Identity identity = parent.identity.derive(number);
-  identity.host_process = parent.transport->process_of(members.front());
   const auto own = std::ranges::find(members, parent.rank);
-  return {identity, static_cast<int>(own - members.begin()), static_cast<int>(members.size())};
+  return {parent.identity.derive(number), static_cast<int>(own - members.begin()),
+          static_cast<int>(members.size())};
 }
 
 std::unique_ptr<Task> make_join(ncclComm_t* handle, const Comm& made,
@@ -198,6 +255,12 @@ std::unique_ptr<Task> make_join(ncclComm_t* handle, const Comm& made,
 std::unique_ptr<Task> make_split(const Comm& parent, int color, int key, ncclComm_t* handle,
                                  const Comm& made) {
   return std::make_unique<Split>(parent, color, key, handle, made);
+}
+
+std::unique_ptr<Task> make_shrink(const Comm& parent, std::vector<int> members, ncclComm_t* handle,
+                                  const Comm& made, const Membership& membership) {
+  if (!parent->identity.uses_mpi()) return make_join(handle, made, membership);
+  return std::make_unique<Shrink>(parent, std::move(members), handle, made, membership);
 }
 
 }  // namespace latebind::detail::nccl::builtin

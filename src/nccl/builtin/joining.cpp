@@ -1,4 +1,6 @@
 // Making communicators: from an id, by splitting and by shrinking.
+#include <set>
+
 #include "cuda/memory.hpp"
 #include "nccl/builtin/builtin.hpp"
 #include "nccl/builtin/join_tasks.hpp"
@@ -20,7 +22,7 @@ ncclResult_t join(ncclComm_t* handle, const Membership& membership, int device, 
       make_join(handle, Communicator::create(device, blocks, membership.rank), membership));
 }
 
-void get_id(ncclUniqueId* id) { given(id) = Identity::create(true).write(); }
+void get_id(ncclUniqueId* id) { given(id) = Identity::create().write(); }
 
 ncclResult_t init_with_config(ncclComm_t* handle, int size, ncclUniqueId id, int rank,
                               ncclConfig_t* config) {
@@ -41,7 +43,7 @@ ncclResult_t init_scalable(ncclComm_t* handle, int size, int rank, int id_count,
 
 ncclResult_t init_all(ncclComm_t* handles, int size, const int* devices) {
   require(handles != nullptr && size > 0, ncclInvalidArgument, "there must be at least one rank");
-  const Identity identity = Identity::create(false);
+  const Identity identity = Identity::create_local();
   start_group();
   // A failure fails the group, which still has to end.
   for (int rank = 0; rank < size; ++rank) {
@@ -68,9 +70,10 @@ ncclResult_t shrink(ncclComm_t handle, int* excluded, int excluded_count, ncclCo
   require(parent->pending == 0 && parent->transport, ncclInvalidArgument,
           "the communicator is not ready");
   require(excluded != nullptr && excluded_count > 0, ncclInvalidArgument, "no rank is excluded");
+  const std::set<int> outside(excluded, excluded + excluded_count);
   std::vector<int> members;
   for (int rank = 0; rank < parent->size; ++rank) {
-    if (std::count(excluded, excluded + excluded_count, rank) == 0) members.push_back(rank);
+    if (!outside.contains(rank)) members.push_back(rank);
   }
   require(std::ssize(members) == parent->size - excluded_count &&
               std::ranges::count(members, parent->rank) > 0,
@@ -81,8 +84,10 @@ ncclResult_t shrink(ncclComm_t handle, int* excluded, int excluded_count, ncclCo
   // An excluded rank never hears of the call, so each set of members counts for itself.
   Identity name = parent->identity.derive(~++parent->shrinks[members]);
   for (const int member : members) name = name.derive(member);
-  return join(shrunk, membership_among(*parent, members, name.token), parent->device,
-              is_blocking(config, parent->is_blocking));
+  const Membership membership = membership_among(*parent, members, name.token);
+  const Comm made = Communicator::create(parent->device, is_blocking(config, parent->is_blocking),
+                                         membership.rank);
+  return submit(make_shrink(parent, std::move(members), shrunk, made, membership));
 }
 
 }  // namespace

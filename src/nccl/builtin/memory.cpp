@@ -10,11 +10,11 @@ namespace latebind::detail::nccl::builtin {
 
 namespace {
 
-// Device memory for a program that uses a GPU, and otherwise the processor's.
+// Device memory for a program that has started CUDA, and otherwise the processor's.
 void allocate(void** memory, size_t bytes) {
   given(memory) = nullptr;
   if (bytes == 0) return;
-  if (cuda::has_context()) {
+  if (cuda::is_started() && !cuda::is_runtime_stubbed()) {
     require(cuda::allocate(memory, bytes), ncclUnhandledCudaError, "cuMemAlloc failed");
   } else if (posix_memalign(memory, NCCL_WIN_REQUIRED_ALIGNMENT, bytes) != 0) {
     throw std::bad_alloc();
@@ -22,7 +22,9 @@ void allocate(void** memory, size_t bytes) {
 }
 
 void release(void* memory) {
-  if (cuda::place_of(memory) != cuda::Place::device) return std::free(memory);
+  if (memory == nullptr) return;
+  const cuda::Place place = cuda::is_started() ? cuda::locate(memory).place : cuda::Place::pageable;
+  if (place == cuda::Place::pageable || place == cuda::Place::pinned) return std::free(memory);
   require(cuda::release(memory), ncclUnhandledCudaError, "cuMemFree failed");
 }
 

@@ -1,10 +1,33 @@
 #include "nccl/builtin/mpi_calls.hpp"
 
+#include <unistd.h>
+#include <atomic>
+
 #include "latebind/latebind.h"
 
 namespace latebind::detail::nccl::builtin {
+namespace {
 
-constinit std::recursive_mutex mpi_mutex;
+// A forked child has a copy of MPI's state, and shares its parent's connections.
+bool is_forked_child() {
+  static constinit std::atomic<pid_t> owner = 0;
+  pid_t known = 0;
+  const pid_t self = getpid();
+  return !owner.compare_exchange_strong(known, self) && known != self;
+}
+
+bool is_thread_allowed() {
+  int level = 0;
+  int is_main = 0;
+  call_mpi(MPI_Query_thread, &level);
+  if (level >= MPI_THREAD_SERIALIZED) return true;
+  call_mpi(MPI_Is_thread_main, &is_main);
+  return is_main != 0;
+}
+
+}  // namespace
+
+constinit ForkSafeMutex mpi_mutex;
 
 bool is_mpi_running() {
   int has_started = 0;
@@ -13,18 +36,23 @@ bool is_mpi_running() {
          MPI_Finalized(&has_ended) == MPI_SUCCESS && has_started != 0 && has_ended == 0;
 }
 
-int world_rank() {
+bool may_call_mpi() { return is_mpi_running() && !is_forked_child() && is_thread_allowed(); }
+
+void require_mpi() {
+  if (may_call_mpi()) return;
   require(is_mpi_running(), ncclInvalidUsage,
-          "this NCCL is to run over MPI, so the program must call MPI_Init first. ",
+          "this NCCL runs over MPI, so the program must call MPI_Init first, and MPI_Finalize "
+          "last. ",
           latebind_get_report(latebind_mpi())->summary);
-  int level = 0;
-  int is_main = 0;
+  throw Error{ncclInvalidUsage,
+              is_forked_child() ? "this NCCL runs over MPI, which a forked child cannot use"
+                                : "this NCCL runs over MPI, so a thread other than the main one "
+                                  "needs MPI_THREAD_SERIALIZED"};
+}
+
+int world_rank() {
+  require_mpi();
   int rank = 0;
-  call_mpi(MPI_Query_thread, &level);
-  call_mpi(MPI_Is_thread_main, &is_main);
-  require(is_main != 0 || level >= MPI_THREAD_SERIALIZED, ncclInvalidUsage,
-          "this NCCL runs over MPI, so a thread other than the main one needs "
-          "MPI_THREAD_SERIALIZED");
   call_mpi(MPI_Comm_rank, MPI_COMM_WORLD, &rank);
   return rank;
 }

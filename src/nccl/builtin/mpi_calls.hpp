@@ -1,20 +1,24 @@
 // The MPI that latebind binds, which the program has initialised.
 #pragma once
 
-#include <atomic>
+#include <map>
 #include <mutex>
 
 #include "latebind/compat/mpi/mpi.h"
+#include "loader/fork_safe_mutex.hpp"
 #include "nccl/builtin/transport.hpp"
 
 namespace latebind::detail::nccl::builtin {
 
 bool is_mpi_running();
-// Fails, with what to do, unless this thread may call MPI.
+// Whether it runs, and allows this thread of this process to call it.
+bool may_call_mpi();
+// Fails, with what to do, unless that is so.
+void require_mpi();
 int world_rank();
 
 // Ranks that are threads take turns, so MPI_THREAD_SERIALIZED is enough.
-extern std::recursive_mutex mpi_mutex;
+extern ForkSafeMutex mpi_mutex;
 
 template <class... Parameters>
 void call_mpi(int (*function)(Parameters...), std::type_identity_t<Parameters>... arguments) {
@@ -27,18 +31,23 @@ void call_mpi(int (*function)(Parameters...), std::type_identity_t<Parameters>..
 inline constexpr int max_ranks_in_a_process = 31;
 
 // None is used twice in a process, so what one communicator never received reaches no other.
-inline constinit std::atomic<int> next_mailbox = 0;
+int reserve_mailbox();
 
 struct Seat {
-  // Of the rank's process, in MPI_COMM_WORLD and on the wire.
-  int world_rank, address;
+  // Of the rank's process, on the wire.
+  int address;
   // Its number among the ranks of that process.
   int place;
   // Chooses the tags that it receives.
   int mailbox;
 };
 
-// The wire is an MPI communicator that the program never sees.
+// The copy of latebind that takes part, by rank in MPI_COMM_WORLD.
+using Processes = std::map<int, uint64_t>;
+
+// A wire is an MPI communicator that the program never sees. Making one blocks until all call this.
+MPI_Comm wire_among(const Processes& processes);
+
 std::unique_ptr<Transport> connect_through(MPI_Comm wire, std::vector<Seat> seats, int rank);
 
 }  // namespace latebind::detail::nccl::builtin

@@ -1,85 +1,64 @@
-// Over MPI, each rank reports to the process that made the id, which answers with the roll.
-#include <algorithm>
-#include <list>
-#include <map>
+// One process's part in a meeting over MPI: see roll_call.hpp.
+#include <cstring>
 #include <set>
 
 #include "nccl/builtin/mpi_calls.hpp"
+#include "nccl/builtin/roll_call.hpp"
 
 namespace latebind::detail::nccl::builtin {
 namespace {
 
-constexpr int nobody = Identity::no_process;
-constexpr int first_tag = 16384;
+// A process is ready for one meeting at a time, and prefers the lowest token. All the processes of
+// the lowest meeting then come to prefer it, so no two wait for each other. Under mpi_mutex.
+constinit std::set<uint64_t>* awaiting_wire = nullptr;
+constinit const Meeting* chosen = nullptr;
 
-std::vector<int> distinct(std::vector<int> numbers) {
-  std::ranges::sort(numbers);
-  numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
-  return numbers;
-}
-
-// The tokens of this process's unfinished meetings, under mpi_mutex.
-std::set<uint64_t>& open_meetings() {
-  static auto* const tokens = new std::set<uint64_t>;
-  return *tokens;
-}
-
-// One serves all communicators of the same processes, under mpi_mutex. None is freed, since after a
-// failure it holds messages that nobody asked for, and MPICH 5 aborts on those.
-std::map<std::vector<int>, MPI_Comm>& wires() {
-  static auto* const all = new std::map<std::vector<int>, MPI_Comm>;
-  return *all;
-}
-
-MPI_Comm make_wire(const std::vector<int>& processes) {
-  MPI_Group world = MPI_GROUP_NULL;
-  MPI_Group group = MPI_GROUP_NULL;
-  MPI_Comm wire = MPI_COMM_NULL;
-  call_mpi(MPI_Comm_group, MPI_COMM_WORLD, &world);
-  call_mpi(MPI_Group_incl, world, static_cast<int>(processes.size()), processes.data(), &group);
-  call_mpi(MPI_Comm_create_group, MPI_COMM_WORLD, group, first_tag, &wire);
-  for (MPI_Group* each : {&world, &group}) call_mpi(MPI_Group_free, each);
-  call_mpi(MPI_Comm_set_errhandler, wire, MPI_ERRORS_RETURN);
-  return wire;
-}
-
-// These few messages must go through MPI_COMM_WORLD, since nobody yet knows who else takes part.
 class MpiMeeting final : public Meeting {
  public:
   MpiMeeting(const Identity& identity, int size)
-      : token_(identity.token),
-        host_(static_cast<int>(identity.host_process)),
-        is_host_(world_rank() == host_),
-        report_tag_(first_tag + 2 + static_cast<int>(identity.token % 8191) * 2),
-        roll_(size, nobody),
-        mailboxes_(size) {
-    const std::scoped_lock lock(mpi_mutex);
-    open_meetings().insert(token_);
-  }
-  ~MpiMeeting() override { close(); }
+      : identity_(identity),
+        size_(size),
+        process_(world_rank()),
+        roll_call_(process_ == identity.host_process ? std::make_unique<RollCall>(identity, size)
+                                                     : nullptr),
+        host_(Connection::to(identity.address)) {}
+  ~MpiMeeting() override { stop_awaiting(); }
 
   void enter(int rank, int size) override {
-    if (posted_ == nullptr) throw rank_taken(rank);
-    post({rank, size, next_mailbox++}, host_, report_tag_);
+    require_mpi();
+    if (!seats_.empty()) throw rank_taken(rank);
+    const auto wide = [](int number) { return static_cast<uint64_t>(number); };
+    host_.send(say(Word::report, {identity_.token, wide(rank), wide(size), wide(process_),
+                                  this_copy(), wide(reserve_mailbox())}));
   }
 
   bool poll() override {
-    if (is_host_ && seats_.empty()) take_reports();
-    int sender = 0;
-    if (seats_.empty()) {
-      const auto answer = receive(host_, answer_tag(), sender);
-      if (answer) read_answer(*answer);
+    if (wire_ != MPI_COMM_NULL) return true;
+    if (roll_call_ && roll_call_->poll()) roll_call_.reset();
+    while (!may_go_) {
+      const auto message = host_.receive(size_ * sizeof(Attendee) + 2048);
+      if (!message) break;
+      hear(*message);
     }
-    if (!seats_.empty() && wire_ == MPI_COMM_NULL) find_wire();
-    return wire_ != MPI_COMM_NULL;
+    if (!may_go_) {
+      require_host();
+      if (!seats_.empty()) offer();
+    }
+    if (!may_go_ || roll_call_) return false;
+    wire_ = wire_among(processes_);
+    stop_awaiting();
+    return true;
+  }
+
+  void give_up(const Error& error) override {
+    stop_awaiting();
+    roll_call_ ? roll_call_->fail(error) : host_.send(say(error));
+    roll_call_.reset();
+    host_.hang_up();
   }
 
   [[nodiscard]] std::vector<int> missing_ranks() const override {
-    std::vector<int> missing;
-    for (int rank = 0; is_host_ && rank < std::ssize(roll_); ++rank) {
-      if (roll_[rank] == nobody) missing.push_back(rank);
-    }
-    return missing;
+    return roll_call_ ? roll_call_->missing_ranks() : std::vector<int>();
   }
 
   std::unique_ptr<Transport> connect(int rank) override {
@@ -87,105 +66,83 @@ class MpiMeeting final : public Meeting {
   }
 
  private:
-  using Numbers = std::vector<int>;
-  using Posted = std::list<std::pair<MPI_Request, Numbers>>;
-
-  [[nodiscard]] int answer_tag() const { return report_tag_ + 1; }
-
-  void post(Numbers numbers, int process, int tag) {
-    auto& [request, kept] = posted_->emplace_back(MPI_REQUEST_NULL, std::move(numbers));
-    call_mpi(MPI_Isend, kept.data(), static_cast<int>(kept.size()), MPI_INT, process, tag,
-             MPI_COMM_WORLD, &request);
-  }
-
-  static std::optional<Numbers> receive(int process, int tag, int& sender) {
-    int count = 0;
-    MPI_Message message = MPI_MESSAGE_NULL;
-    MPI_Status status{};
-    call_mpi(MPI_Improbe, process, tag, MPI_COMM_WORLD, &count, &message, &status);
-    if (count == 0) return std::nullopt;
-    call_mpi(MPI_Get_count, &status, MPI_INT, &count);
-    Numbers numbers(count);
-    call_mpi(MPI_Mrecv, numbers.data(), count, MPI_INT, &message, MPI_STATUS_IGNORE);
-    sender = status.MPI_SOURCE;
-    return numbers;
-  }
-
-  // The answer is the roll and then the mailboxes, or `nobody` with the report that does not fit
-  // and the host's size.
-  void take_reports() {
-    int sender = 0;
-    while (answer_.empty()) {
-      const auto report = receive(MPI_ANY_SOURCE, report_tag_, sender);
-      if (!report) return;
-      const int rank = report->at(0);
-      const int size = static_cast<int>(roll_.size());
-      reporters_.push_back(sender);
-      if (report->at(1) != size || roll_.at(rank) != nobody) {
-        answer_ = {nobody, rank, report->at(1), size};
-        reporters_.push_back(host_);
-      } else {
-        roll_[rank] = sender;
-        mailboxes_[rank] = report->at(2);
-        if (std::ssize(reporters_) < size) continue;
-        answer_ = roll_;
-        answer_.insert(answer_.end(), mailboxes_.begin(), mailboxes_.end());
-      }
+  void hear(const Connection::Message& message) {
+    const Word word = word_of(message);
+    if (word == Word::failure) throw error_in(message);
+    if (word == Word::roll) read_roll(message.numbers);
+    if (word == Word::go) {
+      may_go_ = true;
+      host_.hang_up();
     }
-    for (const int process : distinct(std::exchange(reporters_, {}))) {
-      post(answer_, process, answer_tag());
-    }
-  }
-
-  void read_answer(const Numbers& answer) {
-    for (auto& posted : *posted_) call_mpi(MPI_Wait, &posted.first, MPI_STATUS_IGNORE);
-    delete std::exchange(posted_, nullptr);
-    if (answer.at(0) == nobody) {
-      throw answer.at(2) == answer.at(3) ? rank_taken(answer[1])
-                                         : disagreement_on_size(answer[1], answer[2], answer[3]);
-    }
-    const Numbers roll(answer.begin(), answer.begin() + std::ssize(roll_));
-    members_ = distinct(roll);
-    answered_at_ = Clock::now();
-    Numbers counts(members_.size());
-    for (const int process : roll) {
-      const int address = std::ranges::lower_bound(members_, process) - members_.begin();
-      const int place = counts[address]++;
-      require(place < max_ranks_in_a_process, ncclInvalidUsage, "over MPI, a process can hold ",
-              max_ranks_in_a_process, " ranks of a communicator");
-      seats_.push_back({process, address, place, answer.at(roll.size() + seats_.size())});
-    }
-  }
-
-  // MPI blocks while it makes a communicator, so processes must take their meetings in one order.
-  // An earlier one that is not answered within a second is not waited for: a rank may come to it
-  // only after this one.
-  void find_wire() {
+    if (word != Word::withdrawn) return;
+    is_withdrawing_ = false;
     const std::scoped_lock lock(mpi_mutex);
-    const bool is_first = open_meetings().lower_bound(token_) == open_meetings().begin();
-    if (!wires().contains(members_)) {
-      if (!is_first && Clock::now() - answered_at_ < std::chrono::seconds(1)) return;
-      wires().emplace(members_, make_wire(members_));
+    chosen = nullptr;
+  }
+
+  void require_host() const {
+    if (host_.error() == 0) return;
+    throw Error{
+        ncclRemoteError,
+        concat("the process that made the ncclUniqueId does not answer at ",
+               describe(identity_.address), " (", std::system_category().message(host_.error()),
+               "). It has died or given up, or the id has been used. If this machine "
+               "cannot reach that address, choose an interface with NCCL_SOCKET_IFNAME.")};
+  }
+
+  void read_roll(const std::vector<uint64_t>& numbers) {
+    std::vector<Attendee> roll(size_);
+    require(numbers.size() == 1 + roll.size() * Attendee().size(), ncclInternalError,
+            "the roll has the wrong length");
+    std::memcpy(roll.data(), &numbers[1], roll.size() * sizeof(Attendee));
+    for (const auto& [process, copy, mailbox] : roll) {
+      require(processes_.emplace(process, copy).first->second == copy, ncclInvalidUsage,
+              "the process with MPI rank ", process,
+              " joined through two copies of latebind. Over MPI, it must use one for a "
+              "communicator.");
     }
-    wire_ = wires().at(members_);
-    close();
-  }
-
-  void close() const {
+    std::map<int, Seat> next_seats;
+    for (const auto& [process, copy] : processes_) {
+      next_seats.emplace(process, Seat{static_cast<int>(next_seats.size()), 0, 0});
+    }
+    for (const auto& [process, copy, mailbox] : roll) {
+      Seat& next = next_seats.at(static_cast<int>(process));
+      require(next.place < max_ranks_in_a_process, ncclInvalidUsage,
+              "over MPI, a process can hold ", max_ranks_in_a_process, " ranks of a communicator");
+      seats_.push_back({next.address, next.place++, static_cast<int>(mailbox)});
+    }
     const std::scoped_lock lock(mpi_mutex);
-    open_meetings().erase(token_);
+    if (awaiting_wire == nullptr) awaiting_wire = new std::set<uint64_t>;
+    awaiting_wire->insert(identity_.token);
   }
 
-  uint64_t token_;
-  int host_;
-  bool is_host_;
-  int report_tag_;
-  Numbers roll_, mailboxes_, reporters_, answer_, members_;
-  Clock::time_point answered_at_;
-  // A send cannot be taken back, so if the meeting fails these stay for good.
-  Posted* posted_ = new Posted;
-  MPI_Comm wire_ = MPI_COMM_NULL;
+  void offer() {
+    const std::scoped_lock lock(mpi_mutex);
+    const bool is_preferred = *awaiting_wire->begin() == identity_.token;
+    if (is_preferred && chosen == nullptr) {
+      chosen = this;
+      host_.send(say(Word::ready));
+    } else if (!is_preferred && chosen == this && !std::exchange(is_withdrawing_, true)) {
+      host_.send(say(Word::withdraw));
+    }
+  }
+
+  void stop_awaiting() {
+    const std::scoped_lock lock(mpi_mutex);
+    if (awaiting_wire != nullptr && !seats_.empty()) awaiting_wire->erase(identity_.token);
+    if (chosen == this) chosen = nullptr;
+  }
+
+  Identity identity_;
+  int size_;
+  int process_;
+  std::unique_ptr<RollCall> roll_call_;
+  Connection host_;
+  Processes processes_;
   std::vector<Seat> seats_;
+  bool is_withdrawing_ = false;
+  bool may_go_ = false;
+  MPI_Comm wire_ = MPI_COMM_NULL;
 };
 
 }  // namespace

@@ -1,19 +1,14 @@
 // Parcels as MPI messages. A process may hold several ranks, so a tag names both ends.
 #include <algorithm>
+#include <atomic>
+#include <cstring>
 
 #include "nccl/builtin/mpi_calls.hpp"
 
 namespace latebind::detail::nccl::builtin {
 namespace {
 
-// A transfer cannot be taken back, so if it has not ended its buffer must stay for good.
-void abandon(MPI_Request& request, std::unique_ptr<char[]>& bytes) {
-  int is_done = 0;
-  MPI_Test(&request, &is_done, MPI_STATUS_IGNORE);
-  if (is_done != 0) return;
-  MPI_Request_free(&request);
-  (void)bytes.release();  // NOLINT(bugprone-unused-return-value)
-}
+constexpr int tags_per_mailbox = (max_ranks_in_a_process + 1) * Route::per_peer;
 
 class MpiTransport final : public Transport {
  public:
@@ -26,15 +21,27 @@ class MpiTransport final : public Transport {
         inboxes_(size() * Route::per_peer) {}
 
   ~MpiTransport() override {
-    const std::scoped_lock lock(mpi_mutex);
-    if (!is_mpi_running()) return;
-    for (Box& box : inboxes_) {
-      if (box.request == MPI_REQUEST_NULL) continue;
-      MPI_Cancel(&box.request);
-      MPI_Wait(&box.request, MPI_STATUS_IGNORE);
-    }
-    for (auto* boxes : {&outboxes_, &notices_}) {
-      for (Box& box : *boxes) abandon(box.request, box.bytes);
+    // A transfer cannot be taken back, so if it has not ended its buffer must stay for good.
+    const bool may_call = may_call_mpi();
+    const auto close = [&](Box& box, bool is_inbox) {
+      if (box.request == MPI_REQUEST_NULL) return;
+      int is_done = 0;
+      if (may_call) {
+        const std::scoped_lock lock(mpi_mutex);
+        if (is_inbox) {
+          MPI_Cancel(&box.request);
+          MPI_Wait(&box.request, MPI_STATUS_IGNORE);
+        }
+        MPI_Test(&box.request, &is_done, MPI_STATUS_IGNORE);
+        if (is_done == 0) MPI_Request_free(&box.request);
+      }
+      if (is_done == 0) (void)box.bytes.release();  // NOLINT(bugprone-unused-return-value)
+    };
+    for (Box& box : inboxes_) close(box, true);
+    for (Box& box : outboxes_) close(box, false);
+    for (Box& box : notices_) close(box, false);
+    for (auto& [token, shrinking] : shrinks_) {
+      for (Box& box : shrinking.sent) close(box, false);
     }
   }
 
@@ -63,7 +70,7 @@ class MpiTransport final : public Transport {
 
   // A notice is the code, and then the text.
   void spread(const Error& error) override {
-    if (has_heard_ || !is_mpi_running()) return;
+    if (has_heard_ || !may_call_mpi()) return;
     notices_.resize(size());
     for (int peer = 0; peer < size(); ++peer) {
       if (peer == rank_) continue;
@@ -75,19 +82,14 @@ class MpiTransport final : public Transport {
   }
 
   std::optional<Error> failure() override {
-    require(is_mpi_running(), ncclInvalidUsage, "MPI, which this NCCL runs over, is finalised");
-    int is_found = 0;
-    MPI_Message message = MPI_MESSAGE_NULL;
-    call_mpi(MPI_Improbe, MPI_ANY_SOURCE, notice_tag(rank_), wire_, &is_found, &message,
-             MPI_STATUS_IGNORE);
-    if (is_found == 0) return std::nullopt;
+    require_mpi();
     std::array<char, notice_bytes> notice{};
-    call_mpi(MPI_Mrecv, notice.data(), notice_bytes, MPI_BYTE, &message, MPI_STATUS_IGNORE);
+    if (!take(notice_tag(rank_), notice.data(), notice_bytes)) return std::nullopt;
     has_heard_ = true;
     return Error{static_cast<ncclResult_t>(notice[0]), &notice[1]};
   }
 
-  int reserve() override { return next_mailbox++; }
+  int reserve() override { return reserve_mailbox(); }
 
   std::unique_ptr<Transport> split(const std::vector<Member>& members, int own_rank) override {
     std::vector<Seat> seats;
@@ -98,7 +100,29 @@ class MpiTransport final : public Transport {
     return connect_through(wire_, std::move(seats), own_rank);
   }
 
-  [[nodiscard]] int process_of(int rank) const override { return seats_[rank].world_rank; }
+  // The communicator may have failed, so its routes cannot be used.
+  std::unique_ptr<Transport> shrink(uint64_t token, const std::vector<int>& members,
+                                    int own_rank) override {
+    require_mpi();
+    const std::scoped_lock lock(mpi_mutex);
+    Shrinking& shrinking = shrinks_[token];
+    if (shrinking.sent.empty()) {
+      const Reservation own{token, {rank_, reserve()}};
+      shrinking.sent.resize(members.size());
+      for (auto box = shrinking.sent.begin(); const int peer : members) {
+        box->bytes = std::make_unique<char[]>(sizeof(own));
+        std::memcpy(box->bytes.get(), &own, sizeof(own));
+        post(*box++, sizeof(own), peer, shrink_tag(peer));
+      }
+    }
+    for (Reservation heard{}; take(shrink_tag(rank_), &heard, sizeof(heard));) {
+      shrinks_[heard.token].members.push_back(heard.member);
+    }
+    if (shrinking.members.size() < members.size()) return nullptr;
+    if (!std::ranges::all_of(shrinking.sent, is_idle)) return nullptr;
+    std::ranges::sort(shrinking.members, {}, &Member::rank);
+    return split(shrinks_.extract(token).mapped().members, own_rank);
+  }
 
  private:
   static constexpr int notice_bytes = 1000;
@@ -107,13 +131,27 @@ class MpiTransport final : public Transport {
     std::unique_ptr<char[]> bytes;
     MPI_Request request = MPI_REQUEST_NULL;
     bool is_asked_for = false;
+    uint8_t sends = 0;
+  };
+
+  struct Reservation {
+    uint64_t token;
+    Member member;
+  };
+
+  struct Shrinking {
+    std::vector<Box> sent;
+    std::vector<Member> members;
   };
 
   [[nodiscard]] int size() const { return static_cast<int>(seats_.size()); }
 
-  // A mailbox's first tag is for notices.
+  // A mailbox's first tag is for notices, and its last for shrinking.
   [[nodiscard]] int notice_tag(int receiver) const {
-    return seats_[receiver].mailbox * (max_ranks_in_a_process + 1) * Route::per_peer;
+    return seats_[receiver].mailbox * tags_per_mailbox;
+  }
+  [[nodiscard]] int shrink_tag(int receiver) const {
+    return notice_tag(receiver) + tags_per_mailbox - 1;
   }
   [[nodiscard]] int tag_of(int sender, int receiver, bool is_collective) const {
     return notice_tag(receiver) + 1 + Route{seats_[sender].place, is_collective}.index();
@@ -124,9 +162,20 @@ class MpiTransport final : public Transport {
     return reinterpret_cast<Parcel*>(box.bytes.get());
   }
 
+  // Every 256th send waits for its receive. Otherwise the receiver's MPI would queue any number of
+  // small messages, and search them all at each probe.
   void post(Box& box, size_t bytes, int peer, int tag) {
-    call_mpi(MPI_Isend, box.bytes.get(), static_cast<int>(bytes), MPI_BYTE, seats_[peer].address,
-             tag, wire_, &box.request);
+    call_mpi(++box.sends == 0 ? MPI_Issend : MPI_Isend, box.bytes.get(), static_cast<int>(bytes),
+             MPI_BYTE, seats_[peer].address, tag, wire_, &box.request);
+  }
+
+  // Receives a message from any rank, if one has come.
+  bool take(int tag, void* buffer, int bytes) const {
+    int is_found = 0;
+    MPI_Message message = MPI_MESSAGE_NULL;
+    call_mpi(MPI_Improbe, MPI_ANY_SOURCE, tag, wire_, &is_found, &message, MPI_STATUS_IGNORE);
+    if (is_found != 0) call_mpi(MPI_Mrecv, buffer, bytes, MPI_BYTE, &message, MPI_STATUS_IGNORE);
+    return is_found != 0;
   }
 
   static bool is_idle(Box& box) {
@@ -141,10 +190,23 @@ class MpiTransport final : public Transport {
   std::vector<Seat> seats_;
   int rank_;
   std::vector<Box> outboxes_, inboxes_, notices_;
+  // By token, under mpi_mutex.
+  std::map<uint64_t, Shrinking> shrinks_;
   std::atomic<bool> has_heard_ = false;
 };
 
 }  // namespace
+
+int reserve_mailbox() {
+  static constinit std::atomic<int64_t> next = 0;
+  const int64_t mailbox = next++;
+  int* greatest_tag = nullptr;
+  int is_found = 0;
+  call_mpi(MPI_Comm_get_attr, MPI_COMM_WORLD, MPI_TAG_UB, &greatest_tag, &is_found);
+  require(is_found == 0 || (mailbox + 1) * tags_per_mailbox - 1 <= *greatest_tag, ncclSystemError,
+          "this process has made ", mailbox, " ranks over MPI, which has tags for no more");
+  return static_cast<int>(mailbox);
+}
 
 std::unique_ptr<Transport> connect_through(MPI_Comm wire, std::vector<Seat> seats, int rank) {
   return std::make_unique<MpiTransport>(wire, std::move(seats), rank);

@@ -26,52 +26,59 @@ bool is_same_user(int socket) {
   return getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid();
 }
 
-Descriptor receive_file(int socket) {
-  require(is_same_user(socket), ncclInvalidUsage, "the communicator belongs to another user");
-  Envelope envelope;
-  const ssize_t received = recvmsg(socket, &envelope.message, MSG_CMSG_CLOEXEC);
-  if (received < 0 && errno == EAGAIN) return Descriptor();
-  require(received > 0, ncclRemoteError, "the first rank to join has died or given up");
-  const cmsghdr* header = CMSG_FIRSTHDR(&envelope.message);
-  require(header != nullptr && header->cmsg_len == CMSG_LEN(sizeof(int)), ncclSystemError,
-          "the process has no file descriptor left");
-  int file = -1;
-  std::memcpy(&file, CMSG_DATA(header), sizeof(file));
-  return Descriptor(file);
-}
-
 }  // namespace
 
-Descriptor::~Descriptor() {
-  if (number_ >= 0) close(number_);
+Descriptor Rendezvous::receive_file() {
+  require(is_same_user(*socket_), ncclInvalidUsage, "the communicator belongs to another user");
+  Descriptor file = Descriptor::adopt([&] {
+    Envelope envelope;
+    const ssize_t received = recvmsg(*socket_, &envelope.message, MSG_CMSG_CLOEXEC);
+    if (received == 0) errno = ECONNRESET;
+    if (received <= 0) return -1;
+    // The kernel drops a descriptor that the process has no room for.
+    errno = EMFILE;
+    const cmsghdr* header = CMSG_FIRSTHDR(&envelope.message);
+    int number = -1;
+    if (header != nullptr && header->cmsg_len == CMSG_LEN(sizeof(number))) {
+      std::memcpy(&number, CMSG_DATA(header), sizeof(number));
+    }
+    return number;
+  });
+  if (file || errno == EAGAIN) return file;
+  require(is_reused_, ncclRemoteError, "the first rank to join has died or given up");
+  socket_ = {};
+  return {};
 }
 
 Descriptor Rendezvous::seek() {
-  if (socket_) return receive_file(*socket_);
+  if (socket_) return receive_file();
 
   sockaddr_un address{AF_UNIX, {}};
   const size_t length = name_.copy(address.sun_path + 1, sizeof(address.sun_path) - 1);
   const auto size = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + length);
   const auto* place = reinterpret_cast<const sockaddr*>(&address);
-  Descriptor attempt(
-      checked(socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), "socket"));
+  Descriptor attempt = Descriptor::require_from(
+      "socket", [] { return socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0); });
   is_host_ = bind(*attempt, place, size) == 0;
   if (!is_host_) {
     if (errno != EADDRINUSE) checked(-1, "bind");
     // The host may not be listening yet.
     if (connect(*attempt, place, size) == 0) socket_ = std::move(attempt);
-    return Descriptor();
+    return {};
   }
   checked(listen(*attempt, SOMAXCONN), "listen");
   socket_ = std::move(attempt);
-  Descriptor file(checked(memfd_create("latebind-nccl", MFD_CLOEXEC), "memfd_create"));
+  Descriptor file = Descriptor::require_from(
+      "memfd_create", [] { return memfd_create("latebind-nccl", MFD_CLOEXEC); });
   checked(fchmod(*file, S_IRUSR | S_IWUSR), "fchmod");
   return file;
 }
 
-void Rendezvous::serve_guests(int file) {
+void Rendezvous::serve_guests(int file, const std::function<bool()>& is_over) {
   if (!is_host_) return;
-  while (const Descriptor guest{accept4(*socket_, nullptr, nullptr, SOCK_CLOEXEC)}) {
+  const auto accept = [&] { return accept4(*socket_, nullptr, nullptr, SOCK_CLOEXEC); };
+  while (const Descriptor guest = Descriptor::adopt(accept)) {
+    if (is_over()) return;
     Envelope envelope;
     cmsghdr* header = CMSG_FIRSTHDR(&envelope.message);
     header->cmsg_len = CMSG_LEN(sizeof(file));
@@ -80,7 +87,6 @@ void Rendezvous::serve_guests(int file) {
     std::memcpy(CMSG_DATA(header), &file, sizeof(file));
     if (is_same_user(*guest)) sendmsg(*guest, &envelope.message, MSG_NOSIGNAL | MSG_DONTWAIT);
   }
-  if (errno == EMFILE || errno == ENFILE) checked(-1, "accept");
 }
 
 }  // namespace latebind::detail::nccl::builtin

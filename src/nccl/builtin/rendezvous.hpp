@@ -2,40 +2,31 @@
 // abstract, so neither outlasts its users, however they end.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <utility>
 
+#include "nccl/builtin/descriptor.hpp"
+
 namespace latebind::detail::nccl::builtin {
-
-class Descriptor {
- public:
-  explicit Descriptor(int number = -1) : number_(number) {}
-  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  Descriptor& operator=(Descriptor&& other) noexcept {
-    std::swap(number_, other.number_);
-    return *this;
-  }
-  ~Descriptor();
-
-  explicit operator bool() const { return number_ >= 0; }
-  int operator*() const { return number_; }
-
- private:
-  int number_;
-};
 
 // The first process to come is the host. Only the same user is given the file, or believed.
 class Rendezvous {
  public:
-  explicit Rendezvous(std::string name) : name_(std::move(name)) {}
+  // A name that `is_reused` may still be held by the host of the previous file.
+  Rendezvous(std::string name, bool is_reused) : name_(std::move(name)), is_reused_(is_reused) {}
 
   // The host's new, empty file, or a guest's copy of it. Empty until there is one.
   Descriptor seek();
   [[nodiscard]] bool is_host() const { return is_host_; }
-  void serve_guests(int file);
+  // A guest that comes once `is_over` gets nothing.
+  void serve_guests(int file, const std::function<bool()>& is_over);
 
  private:
+  Descriptor receive_file();
+
   std::string name_;
+  bool is_reused_;
   Descriptor socket_;
   bool is_host_ = false;
 };

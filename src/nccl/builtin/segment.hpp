@@ -3,6 +3,7 @@
 #pragma once
 
 #include <atomic>
+#include <bitset>
 
 #include "nccl/builtin/rendezvous.hpp"
 #include "nccl/builtin/transport.hpp"
@@ -21,11 +22,14 @@ class Segment {
     // The latest Wait, which was still unanswered at `seen`.
     std::atomic<Clock::rep> since, seen;
     std::atomic<int> peer;
+    // A descriptor that its process has yet to close, or 0: see close_file.
+    std::atomic<int> unclosed;
     std::array<std::atomic<uint64_t>, 2> call;
   };
 
   struct Header {
     int size;
+    uint64_t serial_number;
     std::atomic<int> arrived;
     enum class Health { good, failing, failed };
     std::atomic<Health> health;
@@ -74,10 +78,13 @@ class Segment {
   void sleep(Clock::duration limit, const std::function<bool()>& last_try);
 
  private:
+  void close_file();
+
   Descriptor file_;
   size_t slot_bytes_;
   size_t bytes_;
   Header* header_;
+  std::bitset<max_ranks> claimed_;
 };
 
 std::unique_ptr<Transport> connect_through(std::shared_ptr<Segment> segment, int rank);

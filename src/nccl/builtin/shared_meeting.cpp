@@ -9,7 +9,9 @@ using namespace std::chrono_literals;
 class SharedMeeting final : public Meeting {
  public:
   SharedMeeting(const Identity& identity, int size)
-      : rendezvous_(concat("latebind-nccl-", identity.token)), size_(size) {
+      : rendezvous_(std::in_place, concat("latebind-nccl-", identity.token),
+                    identity.is_named != 0),
+        size_(size) {
     require(size <= Segment::max_ranks, ncclInvalidArgument, "the built-in NCCL takes at most ",
             Segment::max_ranks, " ranks on one machine");
   }
@@ -23,7 +25,7 @@ class SharedMeeting final : public Meeting {
       segment_ = std::make_shared<Segment>(std::move(file), size_);
     }
     claim_places();
-    if (rendezvous_) rendezvous_->serve_guests(segment_->file());
+    if (rendezvous_) rendezvous_->serve_guests(segment_->file(), [&] { return is_full(); });
     // Whoever has died after that had joined, and is missed by the first call that needs it.
     if (!is_refused_ && is_full()) {
       rendezvous_.reset();
@@ -52,6 +54,7 @@ class SharedMeeting final : public Meeting {
   }
 
   std::unique_ptr<Transport> connect(int rank) override { return connect_through(segment_, rank); }
+  [[nodiscard]] uint64_t serial_number() const override { return segment_->header().serial_number; }
 
  private:
   [[nodiscard]] bool is_full() const { return segment_->header().arrived == size_; }

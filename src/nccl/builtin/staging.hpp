@@ -3,19 +3,20 @@
 
 #include <memory>
 
-#include "latebind/compat/nccl/nccl.h"
+#include "cuda/memory.hpp"
 
 namespace latebind::detail::nccl::builtin {
 
 class Staged {
  public:
   // Fails if it is null, and is needed.
-  Staged(void* address, size_t bytes);
+  Staged(const void* address, size_t bytes);
 
-  // Each waits for the work that is queued before it on the stream, if the driver knows the buffer.
-  char* read(cudaStream_t stream);
-  void prepare(cudaStream_t stream);
-  void write(cudaStream_t stream);
+  // Asks the driver where it is. Without this, it is used in place.
+  cuda::Location locate();
+  // Both do nothing to a buffer that is used in place.
+  void read(const cuda::Stream& stream);
+  void write(const cuda::Stream& stream);
 
   [[nodiscard]] char* data() const { return copy_ ? copy_.get() : address_; }
   // Makes data() a buffer that may be changed without harm to the program's.

@@ -1,119 +1,52 @@
-// Groups, and driving their tasks to the end.
+// Groups, and launching their tasks.
 #include "nccl/builtin/task.hpp"
 
 #include <algorithm>
+#include <csignal>
 #include <span>
 #include <thread>
 
 #include "nccl/builtin/builtin.hpp"
+#include "nccl/builtin/scheduler.hpp"
 
 namespace latebind::detail::nccl::builtin {
 namespace {
 
-using namespace std::chrono_literals;
 using Tasks = std::vector<std::unique_ptr<Task>>;
 
-class Scheduler {
+// A thread that is started meanwhile takes none of the program's signals.
+class SignalBlocker {
  public:
-  explicit Scheduler(std::span<std::unique_ptr<Task>> tasks) : tasks_(tasks) {}
-
-  // One task's failure does not stop the others. The first is returned.
-  std::optional<Error> run() && {
-    while (!tasks_.empty()) {
-      if (!advance()) wait();
-    }
-    return std::move(failure_);
+  SignalBlocker() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before_);
   }
+  SignalBlocker(const SignalBlocker&) = delete;
+  SignalBlocker& operator=(const SignalBlocker&) = delete;
+  ~SignalBlocker() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
 
  private:
-  // `step` returns the task's progress.
-  bool for_each_task(const auto& step) {
-    bool has_moved = false;
-    for (std::unique_ptr<Task>& task : tasks_) {
-      auto progress = Task::Progress::done;
-      try {
-        progress = step(*task);
-      } catch (const Error&) {
-        fail(*task);
-      } catch (const std::exception&) {
-        fail(*task);
-      }
-      has_moved |= progress != Task::Progress::none;
-      if (progress == Task::Progress::done) task.reset();
-    }
-    if (has_moved) tasks_ = {tasks_.begin(), std::remove(tasks_.begin(), tasks_.end(), nullptr)};
-    return has_moved;
-  }
-
-  void fail(Task& task) {
-    const Error error = current_error();
-    if (!failure_) failure_ = error;
-    task.fail(error);
-  }
-
-  bool advance() {
-    return for_each_task([](Task& task) { return task.advance(); });
-  }
-
-  // A peer with a core of its own answers within the spin. One that shares ours needs the yield.
-  void wait() {
-    for (int spin = 0; spin < 64; ++spin) {
-      if (advance()) return;
-    }
-    const auto since = Clock::now();
-    while (Clock::now() - since < 100us) {
-      std::this_thread::yield();
-      if (advance()) return;
-    }
-    for (auto next_check = since + 1ms; !sleep(Clock::now() - since) && !advance();) {
-      if (Clock::now() < next_check) continue;
-      if (check(since)) return;
-      next_check = Clock::now() + 10ms;
-    }
-  }
-
-  // Whether its last try moved something.
-  bool sleep(Clock::duration waited) {
-    // The last try may end the task that holds it.
-    const Comm comm = tasks_.front()->comm;
-    Transport* const alarm = tasks_.front()->alarm();
-    const auto shares_it = [&](const auto& task) { return task->alarm() == alarm; };
-    bool has_moved = false;
-    const bool has_slept = alarm != nullptr && std::ranges::all_of(tasks_, shares_it) &&
-                           alarm->sleep(20ms, [&] { return has_moved = advance(); });
-    if (!has_slept) std::this_thread::sleep_for(std::min<Clock::duration>(waited / 8, 2ms));
-    return has_moved;
-  }
-
-  bool check(Clock::time_point since) {
-    std::vector<const Communicator*> seen;
-    return for_each_task([&](Task& task) {
-      const bool is_first = std::ranges::count(seen, task.comm.get()) == 0;
-      if (is_first) seen.push_back(task.comm.get());
-      try {
-        task.check(since, is_first);
-      } catch (const Error&) {
-        // A peer may have sent what was awaited just before it left.
-        const auto progress = task.advance();
-        if (progress == Task::Progress::none) throw;
-        return progress;
-      }
-      return Task::Progress::none;
-    });
-  }
-
-  std::span<std::unique_ptr<Task>> tasks_;
-  std::optional<Error> failure_;
+  sigset_t before_{};
 };
+
+void run_in_background(std::span<std::unique_ptr<Task>> tasks) try {
+  for (const auto& task : tasks) task->before_going_on_alone();
+  Tasks own(std::make_move_iterator(tasks.begin()), std::make_move_iterator(tasks.end()));
+  const SignalBlocker blocker;
+  std::thread([own = std::move(own)]() mutable noexcept { run_tasks(own); }).detach();
+} catch (const std::system_error& error) {
+  throw Error{ncclSystemError,
+              concat("a non-blocking communicator needs a thread, and none can be started (",
+                     error.what(), "). Raise RLIMIT_NPROC (ulimit -u) or RLIMIT_AS (ulimit -v).")};
+}
 
 ncclResult_t launch(std::span<std::unique_ptr<Task>> tasks) {
   if (!tasks.empty() && std::ranges::all_of(tasks, &Task::is_asynchronous)) {
-    for (const auto& task : tasks) task->before_going_on_alone();
-    Tasks own(std::make_move_iterator(tasks.begin()), std::make_move_iterator(tasks.end()));
-    std::thread([own = std::move(own)]() mutable noexcept { Scheduler(own).run(); }).detach();
+    run_in_background(tasks);
     return ncclInProgress;
   }
-  if (auto failure = Scheduler(tasks).run()) throw std::move(*failure);
+  if (auto failure = run_tasks(tasks)) throw std::move(*failure);
   return ncclSuccess;
 }
 
@@ -128,9 +61,8 @@ constinit thread_local Group* open_group = nullptr;
 
 }  // namespace
 
-void Task::require_time_left(Clock::time_point stalled_since, const std::string& waiting) const {
-  require(Clock::now() - stalled_since < comm->time_limit, ncclTimeout, waiting,
-          " timed out after ",
+void Task::require_time_left(const Stall& stall, const std::string& waiting) const {
+  require(stall.length() < comm->time_limit, ncclTimeout, waiting, " timed out after ",
           std::chrono::ceil<std::chrono::milliseconds>(comm->time_limit).count(),
           " ms. LATEBIND_NCCL_TIMEOUT sets that limit, in seconds.");
 }
@@ -154,8 +86,8 @@ ncclResult_t end_group() {
   return launch(group->tasks);
 }
 
-void fail_open_group(const Error& error) {
-  if (open_group != nullptr && !open_group->failure) open_group->failure = error;
+void fail_open_group(const Error& error) noexcept {
+  if (open_group != nullptr && !open_group->failure) open_group->failure = copy_of(error);
 }
 
 void add_groups(Table& table) {

@@ -10,9 +10,9 @@ Transfer::Transfer(Comm comm, const Call& call, const void* send, void* receive,
                    cudaStream_t stream, std::optional<Communicator::Scalar> scalar)
     : Task(std::move(comm)),
       call_(call),
-      stream_(stream),
+      stream_handle_(stream),
       scalar_(scalar),
-      send_(const_cast<void*>(send), bytes() * blocks_sent()),
+      send_(send, bytes() * blocks_sent()),
       receive_(receive, bytes() * blocks_received()) {}
 
 Transfer::~Transfer() {
@@ -51,20 +51,27 @@ Blocks Transfer::shares_of(char* buffer) const {
   return Blocks::each(buffer, (bytes() / comm->size / line + 1) * line, bytes());
 }
 
-void Transfer::premultiply() {
-  uint64_t value = scalar_->value;
-  const void* scalar = &value;
-  Staged on_device(const_cast<void*>(scalar_->address),
-                   scalar_->address != nullptr ? size_of(call_.datatype) : 0);
-  if (scalar_->address != nullptr) scalar = on_device.read(stream_);
-  const char* input = send_.data();
-  multiply(call_.datatype, input, scalar, send_.detach(), call_.count * blocks_sent());
+// Work that is queued on the stream may use buffers on the host too.
+void Transfer::stage(Staged& scalar) {
+  if (call_.kind == split || call_.count == 0 || !cuda::is_started()) return;
+  const std::array locations{send_.locate(), receive_.locate(), scalar.locate()};
+  stream_ = cuda::Stream::find(stream_handle_, comm->device, locations);
+  if (!stream_) return;
+  stream_->wait();
+  send_.read(*stream_);
+  scalar.read(*stream_);
 }
 
 void Transfer::start() {
-  send_.read(stream_);
-  receive_.prepare(stream_);
-  if (scalar_) premultiply();
+  const void* const scalar_address = scalar_ ? scalar_->address : nullptr;
+  Staged scalar(scalar_address, scalar_address != nullptr ? size_of(call_.datatype) : 0);
+  stage(scalar);
+  if (scalar_) {
+    const char* input = send_.data();
+    const void* factor =
+        scalar_address != nullptr ? scalar.data() : static_cast<void*>(&scalar_->value);
+    multiply(call_.datatype, input, factor, send_.detach(), call_.count * blocks_sent());
+  }
 
   has_second_pass_ = is_in_two_passes();
   if (has_second_pass_) {
@@ -89,7 +96,7 @@ Task::Progress Transfer::advance() {
   comm->require_no_failure();
   bool has_moved = false;
   if (!exchange_) {
-    // A group's tasks are driven in order, so the earliest finds the turn free.
+    // Another thread's call may have it.
     const Task* nobody = nullptr;
     if (turn() != nullptr || !turn().compare_exchange_strong(nobody, this)) return Progress::none;
     start();
@@ -103,11 +110,11 @@ Task::Progress Transfer::advance() {
     exchange_.emplace(*comm, call_, Blocks::whole(own.data(), own.size()), shares, false);
     return Progress::some;
   }
-  receive_.write(stream_);
+  if (stream_) receive_.write(*stream_);
   return Progress::done;
 }
 
-void Transfer::check(Clock::time_point stalled_since, bool may_show_wait) {
+void Transfer::check(const Stall& stall, bool may_show_wait) {
   comm->require_no_failure_anywhere();
   if (!exchange_) return;
   const std::string caller = concat("rank ", comm->rank, "'s ", describe(call_));
@@ -121,11 +128,11 @@ void Transfer::check(Clock::time_point stalled_since, bool may_show_wait) {
   }
   if (may_show_wait) {
     const std::string circle =
-        comm->transport->find_deadlock({call_, exchange_->latecomer(), stalled_since});
+        comm->transport->find_deadlock({call_, exchange_->latecomer(), stall.since()});
     require(circle.empty(), ncclInvalidUsage, "deadlock: ", circle,
             ". Calls that depend on each other belong in one group.");
   }
-  require_time_left(stalled_since, concat(caller, ", waiting for ", name_ranks(awaited), ","));
+  require_time_left(stall, concat(caller, ", waiting for ", name_ranks(awaited), ","));
 }
 
 }  // namespace latebind::detail::nccl::builtin

@@ -15,7 +15,8 @@ class Transfer final : public Task {
   ~Transfer() override;
 
   Progress advance() override;
-  void check(Clock::time_point stalled_since, bool may_show_wait) override;
+  void check(const Stall& stall, bool may_show_wait) override;
+  [[nodiscard]] const void* queue() const override { return &turn(); }
   [[nodiscard]] Transport* alarm() const override { return comm->transport.get(); }
 
  private:
@@ -25,11 +26,13 @@ class Transfer final : public Task {
   [[nodiscard]] size_t blocks_received() const;
   [[nodiscard]] bool is_in_two_passes() const;
   [[nodiscard]] Blocks shares_of(char* buffer) const;
+  void stage(Staged& scalar);
   void start();
-  void premultiply();
 
   Call call_;
-  cudaStream_t stream_;
+  cudaStream_t stream_handle_;
+  // Empty in a program that has no work on a GPU.
+  std::optional<cuda::Stream> stream_;
   std::optional<Communicator::Scalar> scalar_;
   Staged send_, receive_;
   std::optional<Exchange> exchange_;

@@ -78,7 +78,7 @@ class Transport {
   // Shows this rank's wait to the others. Describes the ranks that wait in a circle, if it is one.
   virtual std::string find_deadlock(const Wait&) { return {}; }
 
-  // For a transport that needs no meeting to split; others give null.
+  // For a transport that needs no meeting to split or shrink; others give null.
   struct Member {
     int rank;
     int reservation;
@@ -87,8 +87,11 @@ class Transport {
   virtual std::unique_ptr<Transport> split(const std::vector<Member>&, int /*own_rank*/) {
     return nullptr;
   }
-
-  [[nodiscard]] virtual int process_of(int /*rank*/) const { return Identity::no_process; }
+  // Also null until all the members have called it with this token.
+  virtual std::unique_ptr<Transport> shrink(uint64_t /*token*/, const std::vector<int>& /*members*/,
+                                            int /*own_rank*/) {
+    return nullptr;
+  }
 
   // The bytes of payload in a parcel: a multiple of every element's size.
   const size_t capacity;
@@ -106,6 +109,8 @@ class Meeting {
   // As far as this process knows.
   [[nodiscard]] virtual std::vector<int> missing_ranks() const = 0;
   virtual std::unique_ptr<Transport> connect(int rank) = 0;
+  // Tells apart the meetings that one id has served.
+  [[nodiscard]] virtual uint64_t serial_number() const { return 0; }
 };
 
 std::unique_ptr<Meeting> meet_in_shared_memory(const Identity& identity, int size);
