@@ -162,27 +162,5 @@ class Compiling(unittest.TestCase):
         self.assertNotIn("cublas", " ".join(needed(folder / "products")))
         self.assertIn(run(folder / "products", status=None).returncode, (0, 77))
 
-    def test_on_a_gpu_three_products_equal_the_directly_linked_ones(self):
-        source, direct = CONSUMERS / "gpu_products.c", scratch() / "direct"
-        runtime = ["-isystem", toolkit(), f"-L{CUDA}/lib64", "-lcudart_static", "-lstdc++"]
-        late = build(CC, *runtime, source=source)
-        run(
-            *CC,
-            source,
-            "-o",
-            direct,
-            *runtime,
-            "-lcublas",
-            "-lcublasLt",
-            f"-Wl,-rpath,{CUDA}/lib64",
-        )
-        self.assertNotIn("cublas", " ".join(needed(late)))
-        expected = run(direct, status=None)
-        if expected.returncode == 77:
-            self.skipTest("there is no GPU")
-        self.assertEqual((expected.returncode, expected.stdout.count("\n")), (0, 3))
-        self.assertEqual(run(late, env={"CUDA_HOME": CUDA}).stdout, expected.stdout)
-        run(COMMAND, "doctor", "cublas", "--check")
-
 
 main()

@@ -182,7 +182,7 @@ TEST_CASE("a driver or an NVRTC that is cut short, and that cuBLAS would open, c
     const std::string file = fake_pair(folder, major);
     const std::string opened = build_library(folder + "/" + soname, "cuda_driver.c");
     fs::resize_file(opened, 5000);
-    build_library(folder + "/libcublasLt.so." + folder, "cublas.c",
+    build_library(folder + "/libcublasLt.so." + std::to_string(major), "cublas.c",
                   "-DLT " + version_flags(major, 0) + test::quoted("-DOPENS=\"" + opened + "\""));
     set("LATEBIND_CUDA", "none");
     set("LATEBIND_CUBLAS", file);

@@ -127,6 +127,7 @@ if is_variable('latebind_command')
       'cublas_programs_test',
       'docs_test',
       'env_test',
+      'gpu/pack_test',
       'hosts_test',
       'install_test',
       'lapack_programs_test',

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 
+#include "../examples/gpu.hpp"
 #include "support/checks.hpp"
 #include "test_config.hpp"
 
@@ -92,6 +93,32 @@ TEST_CASE_FIXTURE(OldNccl, "registration succeeds with a null handle") {
   CHECK(ncclCommRegister(comms[0], &id, sizeof(id), &handle) == ncclSuccess);
   CHECK(handle == nullptr);
   CHECK(ncclCommDeregister(comms[0], handle) == ncclSuccess);
+}
+
+TEST_CASE("ncclMemAlloc and ncclMemFree need no started context, and use only the thread's GPU") {
+  set("LATEBIND_CUDA", build_library("libcuda.so.1", "cuda_programs.c"));
+  set("LATEBIND_NCCL", fake_nccl("libnccl.so.2", 21801));
+  REQUIRE(latebind::nccl().available());
+  const auto is_started = [](int device) {
+    unsigned flags = 0;
+    int is_active = 0;
+    return gpu::call("cuDevicePrimaryCtxGetState", device, &flags, &is_active) && is_active != 0;
+  };
+  // The context stays current, as after cudaDeviceReset.
+  REQUIRE((gpu::count() == 2 && gpu::select(1) && gpu::call("cuDevicePrimaryCtxReset_v2", 1)));
+  void* memory = nullptr;
+  REQUIRE(ncclMemAlloc(&memory, 64) == ncclSuccess);
+  constexpr int attribute_device = 9;
+  int device = 0;
+  CHECK(gpu::call("cuPointerGetAttribute", &device, attribute_device, memory));
+  CHECK(device == 1);
+
+  void* context = nullptr;
+  REQUIRE(gpu::call("cuCtxSetCurrent", context));
+  CHECK(ncclMemFree(memory) == ncclSuccess);
+  CHECK((is_started(1) && !is_started(0)));
+  CHECK(ncclMemAlloc(&memory, 64) == ncclSuccess);
+  CHECK((gpu::call("cuCtxGetCurrent", &context) && context == nullptr));
 }
 
 TEST_CASE_FIXTURE(OldNccl, "ncclMemAlloc allocates from the driver, on a thread with no context") {

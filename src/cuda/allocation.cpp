@@ -7,7 +7,12 @@ namespace {
 
 constexpr int error_invalid_context = 201;
 constexpr int error_context_is_destroyed = 709;
-constexpr int attribute_context = 1;
+
+// A thread may have no context, or one that is not started: cudaSetDevice leaves it so before
+// CUDA 12, and cudaDeviceReset does in every release.
+bool lacks_context(int code) {
+  return code == error_invalid_context || code == error_context_is_destroyed;
+}
 
 // The thread's own context is put back afterwards.
 int in_context(const Table& cuda, void* context, const auto& act) {
@@ -37,13 +42,11 @@ void* start_primary_context(const Table& cuda, void* own) {
   return nullptr;
 }
 
-// A thread may have no context, or one that is not started: cudaSetDevice leaves it so before
-// CUDA 12, and cudaDeviceReset does in every release.
 bool on_current_device(const Table& cuda, const auto& act) {
   void* own = nullptr;
   if (cuda.cuInit(0) != success || cuda.cuCtxGetCurrent(&own) != success) return false;
   const int code = own != nullptr ? act() : error_invalid_context;
-  if (code != error_invalid_context && code != error_context_is_destroyed) return code == success;
+  if (!lacks_context(code)) return code == success;
   void* primary = start_primary_context(cuda, own);
   return primary != nullptr && in_context(cuda, primary, act) == success;
 }
@@ -57,16 +60,24 @@ bool allocate(void** memory, size_t bytes) {
   return bytes == 0 || on_current_device(cuda, [&] { return cuda.cuMemAlloc_v2(memory, bytes); });
 }
 
-// In the memory's own context, so that a thread with none does not start one on another GPU.
+// Addresses are unified, so any started context can free. Starting one would take a GPU's memory.
 bool release(void* memory) {
   if (memory == nullptr) return true;
   const Table& cuda = driver_table();
   const auto free = [&] { return cuda.cuMemFree_v2(memory); };
-  void* owner = nullptr;
-  if (cuda.cuPointerGetAttribute(&owner, attribute_context, memory) != success || !owner) {
-    return on_current_device(cuda, free);
+  int code = free();
+  int device = 0;
+  for (int ordinal = 0; lacks_context(code); ++ordinal) {
+    if (cuda.cuDeviceGet(&device, ordinal) != success) return on_current_device(cuda, free);
+    unsigned flags = 0;
+    int is_started = 0;
+    void* primary = nullptr;
+    cuda.cuDevicePrimaryCtxGetState(device, &flags, &is_started);
+    if (is_started == 0 || cuda.cuDevicePrimaryCtxRetain(&primary, device) != success) continue;
+    code = in_context(cuda, primary, free);
+    cuda.cuDevicePrimaryCtxRelease_v2(device);
   }
-  return in_context(cuda, owner, free) == success;
+  return code == success;
 }
 
 bool copy(void* to, const void* from, size_t bytes) {

@@ -34,6 +34,7 @@ int cublasGetMathMode(void* handle, int* mode) {
   return 0;
 }
 
+#  ifndef PRODUCTS
 /* Gives back the last two arguments, which come on the stack. */
 int cublasGemmEx(void* handle, int transa, int transb, int m, int n, int k, const void* alpha,
                  const void* a, int a_type, int lda, const void* b, int b_type, int ldb,
@@ -45,4 +46,5 @@ int cublasGemmEx(void* handle, int transa, int transb, int m, int n, int k, cons
   c[1] = algo;
   return 0;
 }
+#  endif
 #endif
