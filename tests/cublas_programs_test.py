@@ -83,6 +83,18 @@ class Loading(unittest.TestCase):
         self.assertEqual(report["cublas"]["version"], "12.0.1")
         self.assertIn("/cublas-12.0/", report["cublas"]["cublaslt"])
 
+    def test_a_limit_on_memory_that_just_lets_the_real_cublas_be_mapped_crashes_nothing(self):
+        env = {"LATEBIND_CUBLAS": real_cublas(), "LATEBIND_BLAS": "builtin", **NO_DRIVER}
+        for limit in ("--data", "--as"):
+            # The search for the least megabytes that will do passes through those that nearly do.
+            low, high = 0, 4096
+            while high - low > 1:
+                middle = (low + high) // 2
+                output = run(need("prlimit"), f"{limit}={middle << 20}", square(), env=env).stdout
+                self.assertIn(PRODUCT, output)
+                low, high = (low, middle) if "loaded" in output else (middle, high)
+            self.assertLess(high, 4096)
+
     def test_doctor_loads_cublas_only_when_asked(self):
         env = {"LATEBIND_CUBLAS": real_cublas(), "LD_DEBUG": "files", **NO_DRIVER}
         for arguments, status in (([], "found"), (["cublas"], "loaded")):

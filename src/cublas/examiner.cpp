@@ -1,4 +1,5 @@
 // Decides whether a candidate is a cuBLAS that can work here.
+#include "cublas/headroom.hpp"
 #include "cublas/unserved.hpp"
 #include "cuda/driver.hpp"
 #include "loader/contents.hpp"
@@ -31,6 +32,7 @@ loader::Objection screen(const Contents& contents, const loader::Provider&,
   if (major == "12") {
     if (auto objection = cuda::check_not_truncated("libnvrtc.so", contents)) return objection;
   }
+  if (!settings.avoids_slow_loads) require_room_to_load(contents);
   const std::string named = contents.version_in_name();
   const bool is_whole = split(named, '.').size() >= 3;
   const std::string_view minimum = settings.minimum_version;
