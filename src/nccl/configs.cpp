@@ -118,8 +118,7 @@ ncclResult_t refuse_member(size_t index) {
 
 void log_member(size_t index) {
   if (is_logged[index].exchange(true)) return;
-  log(Level::warn,
-      concat(describe_lack(members[index]), " It only tunes NCCL, so it is ignored."));
+  log(Level::warn, concat(describe_lack(members[index]), " It only tunes NCCL, so it is ignored."));
 }
 
 template <class Config>
