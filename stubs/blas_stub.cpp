@@ -19,8 +19,9 @@ constinit const Library library{.name = "blas",
                                 .offers = [](size_t, std::string_view) { return true; }};
 
 const Stub::Table& Stub::table() {
-  static const auto& bound = static_cast<const blas::Binding&>(builtin_of(blas::api));
-  return bound.table;
+  static constinit std::atomic<const dispatch::Binding*> bound = nullptr;
+  if (bound == nullptr) bound = &builtin_of(blas::api);
+  return static_cast<const blas::Binding&>(*bound).table;
 }
 
 // BLAS has no error codes. Its one way to fail is the program's xerbla_, and else to stop.

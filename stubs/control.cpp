@@ -9,9 +9,11 @@
 #include <mutex>
 #include <thread>
 
+#include "loader/fork_safe_mutex.hpp"
 #include "loader/log.hpp"
 #include "loader/paths.hpp"
 #include "loader/process.hpp"
+#include "loader/published.hpp"
 #include "loader/text.hpp"
 #include "rules.hpp"
 
@@ -19,6 +21,7 @@ namespace latebind::detail::stubs {
 namespace {
 
 constinit thread_local bool is_probing = false;
+constinit std::atomic<bool> is_set_up = false, has_no_rules = false;
 
 // Closed after each line, so that no fork or exec can lose one. Appends never mix.
 void append_to(const std::string& path, std::string_view line) {
@@ -60,7 +63,7 @@ struct State {
     complaint.clear();
     counts.clear();
     calls.clear();
-    is_plain = rules.version.empty() && rules.of_functions.empty() && !rules.records;
+    has_no_rules = rules.version.empty() && rules.of_functions.empty() && !rules.records;
   } catch (const Complaint& bad) {
     throw Complaint{concat(preface, bad.text)};
   }
@@ -70,8 +73,6 @@ struct State {
     std::vector<latebind_stub_argument> arguments;
   };
 
-  std::mutex mutex;
-  std::atomic<bool> is_plain = false;
   Rules rules;
   std::string complaint, latest_refusal;
   // By function and rank.
@@ -79,14 +80,17 @@ struct State {
   std::deque<Kept> calls;
 };
 
-State& state() {
-  static auto* const the_state = new State;
-  return *the_state;
-}
+// Never destroyed, so that static destructors can call the stub.
+constinit State* state = nullptr;
+constinit ForkSafeMutex state_mutex;
 
 auto with_state(const auto& use) noexcept {
-  const std::scoped_lock lock(state().mutex);
-  return use(state());
+  const std::scoped_lock lock(state_mutex);
+  if (state == nullptr) {
+    state = new State;  // NOLINT(bugprone-unhandled-exception-at-new)
+    is_set_up = true;
+  }
+  return use(*state);
 }
 
 // Names come from the descriptions, so nothing needs escaping.
@@ -140,7 +144,10 @@ void set_probing(int is_on) { is_probing = is_on != 0; }
 
 }  // namespace
 
-bool is_plain() { return state().is_plain || is_probing; }
+bool is_plain() {
+  if (!is_set_up) with_state([](State&) {});
+  return has_no_rules || is_probing;
+}
 
 Verdict judge(size_t index, Arguments arguments) {
   Verdict verdict{library.rank_of != nullptr ? library.rank_of(arguments) : no_rank};
@@ -206,7 +213,7 @@ int announced_devices() {
 
 extern "C" [[gnu::visibility("default")]] const latebind_stub* latebind_stub_control() {
   using namespace latebind::detail::stubs;
-  static const latebind_stub control{library.soname, set,  complaint,  offers,
-                                     call_count,     call, set_probing};
-  return &control;
+  static constinit latebind::detail::Published<latebind_stub> control;
+  if (const latebind_stub* known = control.get()) return known;
+  return &control.set({library.soname, set, complaint, offers, call_count, call, set_probing});
 }

@@ -129,3 +129,21 @@ TEST_CASE("the first call leaves errno alone") {
   CHECK(errno == EDOM);
   CHECK(result == 9);
 }
+
+TEST_CASE(
+    "a table that was fetched before a provider was found follows the search that finds one") {
+  for (latebind::Api api : {latebind::nccl(), latebind::blas(), latebind::mpi()}) {
+    api.set_selection("none");
+  }
+  const latebind_nccl_table& nccl = latebind::nccl_table();
+  const latebind_blas_table& blas = latebind::blas_table();
+  const latebind_mpi_table& mpi = latebind::mpi_table();
+  CHECK(nccl.ncclGroupStart() == ncclSystemError);
+  for (latebind::Api api : {latebind::nccl(), latebind::blas(), latebind::mpi()}) {
+    api.set_selection("builtin");
+  }
+  CHECK(nccl.ncclGroupStart() == ncclSuccess);
+  const double x[] = {3, 4};
+  CHECK(blas.cblas_dnrm2(2, x, 1) == 5);
+  CHECK(mpi.MPI_Init(nullptr, nullptr) == 0);
+}

@@ -106,14 +106,6 @@ bool is_latebinds(void* function) {
   return contains(file, "liblatebind.so") || file.ends_with("blas_properties_test");
 }
 
-// With beta 0 and no product to add, ATLAS itself multiplies the old values, and so keeps a NaN.
-bool is_atlas = false;
-bool only_clears(const Call& call) {
-  const Routine& routine = *call.routine;
-  return routine.has(offsetof(Call, beta)) && call.beta == 0.0 &&
-         (call.alpha == 0.0 || (routine.has(offsetof(Call, k)) && call.k == 0));
-}
-
 struct Sweep {
   int seeds = 40;
   int max_size = 7;
@@ -132,9 +124,8 @@ void sweep(const Table& table, const Sweep& sweep) {
     for (int seed = 0; seed < sweep.seeds; ++seed, ++compared) {
       BlasProblem expected(routine, index * 1000 + seed, sweep.max_size, is_fortran);
       BlasProblem actual(routine, index * 1000 + seed, sweep.max_size, is_fortran);
-      // What a provider makes of an empty call that goes straight to it is its own affair.
-      if (is_empty(actual.call) && is_native) continue;
-      if (is_atlas && only_clears(actual.call)) continue;
+      // OpenBLAS defines omatcopy, and counts an empty matrix as a bad argument.
+      if (routine.operation == Operation::omatcopy && is_empty(actual.call) && is_native) continue;
       compute_expected(expected);
       actual.value =
           (is_fortran ? call_fortran : call_cblas)(function, {.bits = form.bits}, actual.call);
@@ -147,6 +138,8 @@ void sweep(const Table& table, const Sweep& sweep) {
   }
   CHECK(compared > 0);
 }
+
+bool takes_matrix(const Routine& routine, Form) { return routine.has(offsetof(Call, layout)); }
 
 bool is_level_3(const Routine& routine, Form form) {
   return form.language == Language::cblas && form.bits == 32 && !routine.has(offsetof(Call, x));
@@ -176,6 +169,8 @@ void check_provider(const std::string& selection) {
     reference_function(routines[0]);  // First, because MKL makes its own symbols global.
     const Table& table = latebind::open_blas(selection);
     sweep(table, {});
+    // Providers go wrong where a size is 0 or 1, or alpha or beta is 0.
+    sweep(table, {.seeds = 40, .max_size = 1, .takes = takes_matrix});
     sweep(table, {.seeds = 3, .max_size = 80, .takes = is_level_3});
     check_grouped_batch<int>(table.cblas_zgemm_batch);
     check_grouped_batch<int64_t>(table.cblas_zgemm_batch_64);
@@ -242,7 +237,6 @@ TEST_CASE("BLIS, narrow and wide") {
 
 TEST_CASE("ATLAS and GSL") {
   check_provider(system_library("libgslcblas.so.0"));
-  is_atlas = true;
   check_provider(system_library("atlas/libblas.so.3"));
 }
 

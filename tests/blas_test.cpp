@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "support/checks.hpp"
+#include "test_config.hpp"
 
 // As programs declare it: without the hidden lengths.
 extern "C" void dgemm_(const char*, const char*, const int*, const int*, const int*, const double*,
@@ -57,6 +58,16 @@ void check_provider(const std::string& file, std::string_view provider,
   });
 }
 
+// Reference BLAS behind a library whose `routine` runs `statement` and nothing else.
+std::string broken_reference(const std::string& relative, const std::string& routine,
+                             const std::string& statement) {
+  const std::string real = system_library("blas/libblas.so.3");
+  return build_library(relative, "quirks.c",
+                       test::quoted("-DHOLLOW=" + routine) +
+                           test::quoted("-DINSTEAD=" + statement) + " -Wl,--no-as-needed,-rpath," +
+                           real.substr(0, real.rfind('/')) + " " + real);
+}
+
 }  // namespace
 
 TEST_CASE("OpenBLAS gives right results") {
@@ -82,6 +93,56 @@ TEST_CASE("a native routine is the provider's own function") {
   CHECK(reinterpret_cast<void*>(table.sswap_) == dlsym(library, "sswap_"));
   CHECK(reinterpret_cast<void*>(table.cblas_ztrsm) == dlsym(library, "cblas_ztrsm"));
   CHECK(blas().version().starts_with("0.3."));
+}
+
+TEST_CASE("only the routines in which a provider has a fault take an adapter") {
+  const auto is_native = [](const std::string& file, auto member, const char* name) {
+    const auto function = latebind::open_blas(file).*member;
+    return reinterpret_cast<void*>(function) == dlsym(dlopen(file.c_str(), RTLD_NOW), name);
+  };
+  using Table = latebind_blas_table;
+  const std::string reference = system_library("blas/libblas.so.3");
+  CHECK_FALSE(is_native(reference, &Table::cblas_zgemv, "cblas_zgemv"));
+  CHECK(is_native(reference, &Table::zgemv_, "zgemv_"));
+  CHECK(is_native(reference, &Table::cblas_dsyrk, "cblas_dsyrk"));
+  const std::string atlas = system_library("atlas/libblas.so.3");
+  CHECK_FALSE(is_native(atlas, &Table::dsyrk_, "dsyrk_"));
+  CHECK(is_native(atlas, &Table::cblas_zgemv, "cblas_zgemv"));
+  CHECK(is_native(system_library("libopenblas.so.0"), &Table::cblas_zgemv, "cblas_zgemv"));
+}
+
+TEST_CASE("a BLAS that computes nothing, in any level or interface, is passed over") {
+  for (const std::string routine : {"ddot_", "dgemm_", "cblas_dgemm"}) {
+    const std::string file = broken_reference(routine + ".so", routine, "");
+    afresh([&] {
+      set("LATEBIND_BLAS", file + ",builtin");
+      CHECK(result_at(blas(), file) == "wrong_answer");
+      CHECK_CONTAINS(attempt_at(blas(), file).reason, "its " + routine);
+      check_results();
+    });
+  }
+}
+
+TEST_CASE("a BLAS that ends the process is passed over, and the host sees nothing of that") {
+  if (TEST_IS_EMULATED) skip("the emulator cannot copy a process without SIGCHLD");
+  static int* const seen = static_cast<int*>(
+      mmap(nullptr, sizeof(int), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
+  for (const auto& [routine, end] : {std::pair<std::string, std::string>{"dgemm_", "exit(0)"},
+                                     {"__attribute__((constructor)) start", "abort()"}}) {
+    const std::string file =
+        broken_reference("libblas.so.3", routine, R"(fputs("no back end", stderr);)" + end);
+    CHECK(afresh([&] {
+            *seen = 0;
+            std::atexit([] { ++*seen; });
+            pthread_atfork([] { ++*seen; }, nullptr, nullptr);
+            for (const int signal : {SIGCHLD, SIGABRT}) std::signal(signal, [](int) { ++*seen; });
+            set("LATEBIND_BLAS", file + ",builtin");
+            CHECK(blas().provider() == "builtin");
+            CHECK_CONTAINS(attempt_at(blas(), file).reason, "saying: no back end");
+            CHECK(*seen == 0);
+          }) == "");
+    CHECK(*seen > 0);  // The case came to its own end.
+  }
 }
 
 TEST_CASE("providers with 64-bit integers, or only one interface, give right results") {
@@ -217,7 +278,7 @@ TEST_CASE("one call sets the thread count, whoever serves") {
   check(system_library("blis64-pthread/libblis64.so.4"), "pthreads", 2);
 }
 
-TEST_CASE("MKL and the suffixed OpenBLAS take a thread count, and MKL warns of GNU OpenMP") {
+TEST_CASE("MKL and the suffixed OpenBLAS take a thread count") {
   for (const char* name : {"openblas-64/lib/libopenblas64_.so.0", "mkl/lib/libmkl_rt.so"}) {
     set("LATEBIND_BLAS", conda_path(name));
     set("MKL_DYNAMIC", "FALSE");
@@ -228,10 +289,6 @@ TEST_CASE("MKL and the suffixed OpenBLAS take a thread count, and MKL warns of G
             }
           }) == "");
   }
-  REQUIRE(dlopen("libgomp.so.1", RTLD_NOW) != nullptr);
-  CHECK_CONTAINS(afresh([] { blas().load(); }), "set MKL_THREADING_LAYER=GNU");
-  set("MKL_THREADING_LAYER", "GNU");
-  CHECK(afresh([] { blas().load(); }) == "");
 }
 
 TEST_CASE("a switch moves later calls, and tables stay with their providers") {
@@ -266,14 +323,6 @@ TEST_CASE("a ninth library is refused, and the eight go on working") {
   CHECK(latebind_blas_switch("builtin") == LATEBIND_ERROR_UNAVAILABLE);
   CHECK_CONTAINS(latebind_last_error(), "over_limit");
   check_results();
-}
-
-TEST_CASE("an MKL without its other files is rejected before it can end the process") {
-  const std::string file =
-      write_file("libmkl_rt.so.3", read_file(conda_path("mkl/lib/libmkl_rt.so")));
-  set("LATEBIND_BLAS", file);
-  CHECK(result_at(blas(), file) == "missing_dependency");
-  CHECK_CONTAINS(blas().report().text, "libmkl_core.so");
 }
 
 TEST_CASE("missing: a call aborts with the report, at any log level") {

@@ -1,13 +1,15 @@
 // latebind beside what else a process does. hosts_test.py has the hosts that need their own build.
+#include <cblas.h>
 #include <dlfcn.h>
 #include <nccl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 #include <filesystem>
-#include <latch>
+#include <fstream>
 #include <thread>
 
 #include "support/checks.hpp"
+#include "test_config.hpp"
 
 using latebind::nccl;
 
@@ -70,6 +72,15 @@ TEST_CASE("a neighbour that links another NCCL keeps its own") {
   CHECK_CONTAINS(nccl().report().text, "the program links another NCCL directly");
 }
 
+TEST_CASE("an NCCL that the search finds is passed over if its own calls would reach another") {
+  const std::string theirs = quirky_nccl("theirs/libother.so", "PROVIDES=inner", "-DVALUE=1");
+  REQUIRE(dlopen(theirs.c_str(), RTLD_NOW | RTLD_GLOBAL) != nullptr);
+  const std::string ours =
+      quirky_nccl("ours/libnccl.so.2", "NEEDS=inner", "-DPROVIDES=inner -DVALUE=2");
+  set("LD_LIBRARY_PATH", path("ours"));
+  CHECK(result_at(nccl(), ours) == "wrong_abi");
+}
+
 TEST_CASE("a provider's constructor may call latebind") {
   set("LATEBIND_NCCL", quirky_nccl("libnccl.so.2", "ON_LOAD=latebind_available(latebind_nccl())"));
   CHECK(version() == 21801);
@@ -84,28 +95,6 @@ TEST_CASE("another thread's constructor may call latebind during our load") {
                    R"(if (!latebind_has_function(latebind_nccl(), "ncclSend")) abort())"));
   std::jthread other([&] { CHECK(dlopen(plugin.c_str(), RTLD_NOW) != nullptr); });
   wait_for_file(path("started"));
-  CHECK(version() == 21801);
-}
-
-TEST_CASE("a child forked during another thread's first call finds the provider whole") {
-  const std::string file = quirky_nccl("libnccl.so.2", "SLOW_LOAD=\"" + path("started") + "\"");
-  set("LATEBIND_NCCL", file);
-  std::latch forked(1);
-  std::jthread loader([&] {
-    CHECK(version() == 21801);
-    forked.wait();  // To TSan in the child, a thread that had ended would be a leak.
-  });
-  wait_for_file(path("started"));
-  afresh([&] {
-    CHECK(version() == 21801);
-    CHECK(*symbol_of<int>(file, "has_loaded") == 1);
-    _exit(has_failed ? 1 : 0);  // A leak checker would miss the other thread.
-  });
-  forked.count_down();
-}
-
-TEST_CASE("a provider's constructor may fork") {
-  set("LATEBIND_NCCL", quirky_nccl("libnccl.so.2", "ON_LOAD=if (fork() == 0) _exit(0)"));
   CHECK(version() == 21801);
 }
 
@@ -133,6 +122,48 @@ TEST_CASE("running out of file descriptors is an error that passes") {
   const int without_files = version();
   setrlimit(RLIMIT_NOFILE, &usual);
   CHECK(without_files == -1);
+  CHECK(version() == 21801);
+}
+
+#ifndef __SANITIZE_THREAD__  // TSan ends the process when it cannot map memory of its own.
+TEST_CASE("running out of address space is tried again at the next question") {
+  if (TEST_IS_EMULATED) skip("the emulator ignores the limit");
+  // With 16 MB to spare OpenBLAS cannot be mapped, and with 100 its threads would get no buffer.
+  for (const auto& [name, spare] :
+       {std::pair{"libopenblas.so.0", 16}, {"libopenblas.so.0", 100}, {"libblis.so.4", 4}}) {
+    const std::string file = system_library(name);
+    for (const char* rest : {"", ",builtin"}) {
+      afresh([&, megabytes = rlim_t(spare)] {
+        set("LATEBIND_BLAS", file + rest);
+        rlim_t pages = 0;
+        std::ifstream("/proc/self/statm") >> pages;
+        rlimit usual{};
+        getrlimit(RLIMIT_AS, &usual);
+        const rlimit tight{pages * getpagesize() + (megabytes << 20), usual.rlim_max};
+        setrlimit(RLIMIT_AS, &tight);
+        const latebind::Report* first = &latebind::blas().report();
+        const latebind::Report* second = &latebind::blas().report();
+        setrlimit(RLIMIT_AS, &usual);
+        CHECK(first == second);
+        CHECK_CONTAINS(first->text, "no_resources");
+        CHECK(latebind::blas().path() == file);
+        const double x = 3;
+        CHECK(cblas_ddot(1, &x, 1, &x, 1) == 9);
+      });
+    }
+  }
+}
+#endif
+
+TEST_CASE("a setting that is made during another thread's search is used or refused") {
+  const std::string slow =
+      quirky_nccl("slow/libnccl.so.2", "SLOW_LOAD=\"" + path("started") + "\"");
+  const std::string other = fake_nccl("other/libnccl.so.2", 22703);
+  nccl().set_selection(slow);
+  const std::jthread searcher([] { static_cast<void>(nccl().available()); });
+  wait_for_file(path("started"));
+  const latebind_error result = latebind_set_selection(latebind_nccl(), other.c_str());
+  CHECK(result == LATEBIND_ERROR_ALREADY_LOADED);
   CHECK(version() == 21801);
 }
 

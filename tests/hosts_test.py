@@ -168,6 +168,24 @@ print("child", os.wait()[1], sys.argv[2] in open("/proc/self/maps").read())"""
             output = run(sys.executable, "-c", script, plugin, nccl, env={"LATEBIND_NCCL": nccl})
             self.assertIn("child 0 True", output.stdout)
 
+    def test_a_plugin_stays_while_latebind_can_run_its_code(self):
+        script = """import _ctypes, ctypes, sys, time
+latebind = ctypes.CDLL(sys.argv[3]); plugin = ctypes.CDLL(sys.argv[1])
+getattr(plugin, sys.argv[2])(); _ctypes.dlclose(plugin._handle)
+time.sleep(0.1)
+latebind.latebind_cblas_dscal(0, ctypes.c_double(0), None, 1) if sys.argv[2] != "join" else None
+print("stays", sys.argv[1] in open("/proc/self/maps").read(), flush=True)"""
+        shared, static = both("leaving_plugin.c", "-shared", "-fPIC", "-Wl,--exclude-libs,ALL")
+        library = install().libdir / "liblatebind.so"
+        for plugin, function, blas, output in (
+            (static, "join", "none", ""),
+            (shared, "set_callback", "/nowhere,builtin", "logged\n"),
+            (shared, "set_handler", "none", "failed\n"),
+        ):
+            env = {"LATEBIND_NCCL": "builtin", "LATEBIND_BLAS": blas}
+            result = run(sys.executable, "-c", script, plugin, function, library, env=env)
+            self.assertEqual(result.stdout, f"{output}stays True\n")
+
 
 class WhereTheHostLeads(unittest.TestCase):
     def test_rpath_comes_before_ld_library_path_and_runpath_after(self):

@@ -182,6 +182,7 @@ TEST_CASE("a LAPACK is rejected if a global library with 64-bit integers would t
 TEST_CASE("a LAPACK from gfortran is rejected over MKL's way of returning complex numbers") {
   reference();
   set("LATEBIND_BLAS", mkl());
+  latebind::blas().load();
   set("LATEBIND_LAPACK", "reference");
   CHECK_FALSE(lapack().available());
   CHECK_CONTAINS(lapack().report().text, "returns complex numbers in another way");
@@ -193,6 +194,24 @@ TEST_CASE("a LAPACK with f2c's convention is rejected, and a plain BLAS is not o
   set("LATEBIND_LAPACK", f2c + "," + blas);
   CHECK_CONTAINS(attempt_at(lapack(), f2c).reason, "f2c");
   CHECK(result_at(lapack(), blas) == "missing_symbol");
+}
+
+TEST_CASE("a LAPACK is passed over if it or its BLAS computes nothing") {
+  const std::string hollow = build_library("liblapack.so.3", "lapack.c", "-DHOLLOW");
+  afresh([&] {
+    set("LATEBIND_LAPACK", hollow + "," + openblas());
+    CHECK(result_at(lapack(), hollow) == "wrong_answer");
+    check_fortran();
+  });
+  set("LATEBIND_LAPACK", reference());
+  for (const std::string routine : {"ddot_", "dgemm_"}) {
+    const std::string blas =
+        build_library(routine + ".so", "quirks.c", "-DINSTEAD= -DHOLLOW=" + routine);
+    afresh([&] {
+      dlopen(blas.c_str(), RTLD_NOW | RTLD_GLOBAL);
+      CHECK(result_at(lapack(), reference()) == "wrong_answer");
+    });
+  }
 }
 
 TEST_CASE("a LAPACK that is too old is closed, and its LAPACKE with it") {

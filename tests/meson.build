@@ -45,7 +45,7 @@ endif
 
 threaded = []
 foreach name : [
-  'api', 'bad_files', 'blas', 'cublas', 'host', 'lapack', 'mpi', 'mpi_builtin', 'nccl',
+  'api', 'bad_files', 'blas', 'cublas', 'fork', 'host', 'lapack', 'mkl', 'mpi', 'mpi_builtin', 'nccl',
   'nccl_emulation', 'own_library', 'requirements', 'search', 'selection', 'stubs', 'threads',
 ]
   program = executable(name + '_test', name + '_test.cpp', link_with: support, kwargs: test_options)

@@ -133,3 +133,13 @@ TEST_CASE("a faulty description is refused with its flaw") {
   check_refused(&latebind_library::sonames, nullptr, "no soname");
   check_refused(&latebind_library::sonames, "ibverbs", "\"ibverbs\" is not a soname");
 }
+
+TEST_CASE(
+    "a table that was fetched before the library was found follows the search that finds it") {
+  const algebra_functions* early = algebra_table();
+  const double x[] = {3, -4};
+  CHECK(early->sum(2, x, 1) == -1);
+  algebra().set_selection(place_library());
+  CHECK(algebra().available());
+  CHECK(early->sum(2, x, 1) == 7);
+}

@@ -2,6 +2,8 @@
 #include "blas/adapters.hpp"
 #include "blas/builtin/choice.hpp"
 #include "blas/hazards.hpp"
+#include "blas/known_answers.hpp"
+#include "blas/mkl.hpp"
 #include "blas/probes.hpp"
 #include "blas/vendors.hpp"
 #include "config.hpp"
@@ -22,7 +24,7 @@ loader::Objection screen(const loader::Contents& contents, const loader::Provide
   auto overrides = read_overrides();
   if (!overrides) return overrides.rejection();
   auto schemes = find_schemes(*overrides, [&](auto& name) { return contents.defines(name); });
-  return schemes ? check_mkl_is_whole(contents) : schemes.rejection();
+  return schemes ? check_before_loading(contents) : schemes.rejection();
 }
 
 // Routines that vendors know by different names.
@@ -62,10 +64,19 @@ void look_up(Symbols& symbols, const SharedObject& object, const Scheme& scheme,
   }
 }
 
+bool is_wrong_when_trivial(Form form, const Quirks& quirks) {
+  const std::string_view list = quirks.wrong_when_trivial;
+  const std::string_view name = routines[form.routine].name;
+  if (!contains(list, name)) return false;
+  return is_among(name, list) ||
+         (form.language == Language::cblas && is_among(concat("cblas_", name), list));
+}
+
 // The provider's function, if the caller can jump straight to it.
 void* native_function(const Backend& backend, Form form, const Quirks& quirks) {
   const Symbols& symbols = form.bits == 64 ? backend.wide : backend.narrow;
   const Routine& routine = routines[form.routine];
+  if (is_wrong_when_trivial(form, quirks)) return nullptr;
   if (form.language == Language::cblas) {
     const bool has_narrow_index = form.bits == 32 && quirks.has_narrow_index;
     return routine.result == Kind::index && has_narrow_index ? nullptr
@@ -106,17 +117,37 @@ bool has_stray_cblas(const SharedObject& object, const Scheme& scheme, const Qui
   return object.bound_symbol(dgemm.c_str()) != object.symbol(dgemm.c_str());
 }
 
-// Returns the width of the scheme's integers.
-int add_symbols(Backend& backend, const SharedObject& object, Scheme scheme,
-                const Overrides& overrides, const loader::Provider& provider) {
+Checked<Symbols> find_symbols(const SharedObject& object, Scheme scheme, const Overrides& overrides,
+                              const loader::Provider& provider) {
   const Quirks& quirks = quirks_of(provider.name);
   if (has_stray_cblas(object, scheme, quirks)) scheme.has_cblas = false;
-  const Convention convention =
-      probe_convention(object, scheme, overrides, !provider.markers.empty());
-  Symbols& symbols = convention.bits == 64 ? backend.wide : backend.narrow;
-  symbols.convention = convention;
+  Symbols symbols{probe_convention(object, scheme, overrides, !provider.markers.empty())};
   look_up(symbols, object, scheme, quirks);
-  return convention.bits;
+  if (auto objection = check_known_answers(symbols)) return *objection;
+  return symbols;
+}
+
+// Gives the detail "integer_width". A forwarding library may have a back end for one width only.
+Checked<const char*> add_symbols(Backend& backend, const SharedObject& object,
+                                 std::span<const Scheme> schemes, Overrides overrides,
+                                 const loader::Provider& provider) {
+  auto first = find_symbols(object, schemes.front(), overrides, provider);
+  if (first && first->convention.bits == 64) {
+    backend.wide = *first;
+    return "64";
+  }
+  if (first) backend.narrow = *first;
+  const bool are_wide_names_sound = !quirks_of(provider.name).widths_need_intel_returns ||
+                                    backend.narrow.convention.returns_complex_by_argument;
+  if (schemes.size() > 1 && are_wide_names_sound) {
+    overrides.bits = 64;
+    if (auto second = find_symbols(object, schemes.back(), overrides, provider)) {
+      backend.wide = *second;
+      return first ? "32 and 64" : "64";
+    }
+  }
+  if (!first) return first.rejection();
+  return "32";
 }
 
 loader::Probed probe(const SharedObject& object, const loader::Contents&,
@@ -126,32 +157,46 @@ loader::Probed probe(const SharedObject& object, const loader::Contents&,
   auto schemes =
       find_schemes(*overrides, [&](auto& name) { return object.symbol(name.c_str()) != nullptr; });
   if (!schemes) return schemes.rejection();
-
-  if (auto objection = check_insides(object, catalog)) return *objection;
+  auto mkl_layer = prepare_for_calls(object, catalog);
+  if (!mkl_layer) return mkl_layer.rejection();
 
   const Quirks& quirks = quirks_of(provider.name);
   Backend backend;
   backend.has_wide_offsets = quirks.has_wide_offsets;
-  const Scheme& scheme = schemes->front();
-  const int bits = add_symbols(backend, object, scheme, *overrides, provider);
-  const bool are_wide_names_sound =
-      !quirks.widths_need_intel_returns || backend.narrow.convention.returns_complex_by_argument;
-  const bool has_both_widths = bits == 32 && schemes->size() > 1 && are_wide_names_sound;
-  if (has_both_widths) {
-    overrides->bits = 64;
-    add_symbols(backend, object, schemes->back(), *overrides, provider);
-  }
+  auto width = add_symbols(backend, object, *schemes, *overrides, provider);
+  if (!width) return width.rejection();
 
   auto binding = bind(backend, quirks);
   if (!binding) return binding.rejection();
+  const Scheme& scheme = schemes->front();
+  const bool is_narrow = std::string_view(*width).starts_with("32");
   Table& table = (*binding)->table;
-  if (void* own = bits == 32 ? object.symbol(scheme.fortran("xerbla").c_str()) : nullptr) {
+  if (void* own = is_narrow ? object.symbol(scheme.fortran("xerbla").c_str()) : nullptr) {
     table.xerbla_ = reinterpret_cast<decltype(table.xerbla_)>(own);
   }
-  (*binding)->details.push_back({"integer_width", has_both_widths ? "32 and 64" : concat(bits)});
-  describe_vendor(**binding, object, scheme, quirks);
-  warn_of_openmp(object, **binding);
+  const std::string threading = describe_vendor(**binding, object, scheme, quirks);
+  (*binding)->details = {
+      {"integer_width", *width},
+      {"threading", mkl_layer->empty() ? threading : threading_of_layer(*mkl_layer)}};
+  note_fork_handler(object, **binding);
   return {std::move(*binding)};
+}
+
+std::optional<loader::Probed> preview(const SharedObject& object, const loader::Contents&) {
+  auto mkl = Mkl::behind(object);
+  if (!mkl || !mkl->is_untouched()) return std::nullopt;
+  auto layer = mkl->choose_threading();
+  if (!layer) return layer.rejection();
+  auto binding = std::make_unique<Binding>(unserved_table());
+  binding->serve_all(binding->table);  // Adapters will serve what it lacks.
+  binding->is_preview = true;
+  binding->version = mkl->version();
+  const bool has_both = !Mkl::has_gnu_interface() && object.symbol("dgemm_64_") != nullptr;
+  binding->details = {{"integer_width", Mkl::has_wide_integers() ? "64"
+                                        : has_both               ? "32 and 64"
+                                                                 : "32"},
+                      {"threading", threading_of_layer(*layer)}};
+  return loader::Probed(std::move(binding));
 }
 
 loader::Probed make_builtin() {
@@ -166,7 +211,10 @@ loader::Probed make_builtin() {
 
 }  // namespace
 
-constinit const loader::Examiner examiner{
-    .screen = screen, .probe = probe, .builtin = make_builtin};
+constinit const loader::Examiner examiner{.screen = screen,
+                                          .probe = probe,
+                                          .builtin = make_builtin,
+                                          .preview = preview,
+                                          .may_end_process = may_end_process};
 
 }  // namespace latebind::detail::blas

@@ -1,50 +1,93 @@
 #include "blas/hazards.hpp"
 
+#include <algorithm>
+
+#include "blas/mkl.hpp"
+#include "blas/openblas.hpp"
+#include "blas/openmp.hpp"
 #include "blas/providers.hpp"
-#include "loader/paths.hpp"
 #include "loader/text.hpp"
 
 namespace latebind::detail::blas {
+namespace {
 
-loader::Objection check_mkl_is_whole(const loader::Contents& contents) {
-  constexpr std::string_view stem = "libmkl_rt";
-  if (!contents.soname().starts_with(stem)) return std::nullopt;
-  const std::string layer = loader::setting("MKL_THREADING_LAYER");
-  const std::string threading = layer == "sequential"        ? layer
-                                : is_among(layer, "gnu tbb") ? layer + "_thread"
-                                                             : "intel_thread";
-  const std::string file = loader::real_path(std::string(contents.path()));
-  for (const std::string& part : {std::string("core"), std::string("intel_lp64"), threading}) {
-    const std::string name = concat("libmkl_", part, contents.soname().substr(stem.size()));
-    if (auto flaw =
-            loader::Contents::check_dependency(loader::join_path(loader::parent_of(file), name))) {
-      return flaw;
-    }
-  }
-  return std::nullopt;
+using loader::Rejection;
+using loader::Result;
+using loader::SharedObject;
+
+// These are known to end the process only for a bad argument. RowMajorStrg is reference CBLAS's.
+bool is_well_known(const loader::Contents& contents) {
+  const auto is_defined = [&](auto marker) { return contents.defines(marker); };
+  return std::ranges::any_of(words(openblas.markers), is_defined) ||
+         contents.soname().starts_with("libgslcblas") ||
+         std::ranges::any_of(
+             words("RowMajorStrg ATL_buildinfo bli_info_get_version_str dgemm_batch_"),
+             is_defined) ||
+         is_defined(mkl_marker);
 }
 
-loader::Objection check_insides(const loader::SharedObject& object,
-                                const loader::Catalog& catalog) {
+// Another build of the same provider, linked by the program, would replace its inner functions.
+loader::Objection check_internals(const SharedObject& object, const loader::Catalog& catalog) {
   for (const auto& [provider, internal] :
        {std::pair{"openblas", "blas_memory_alloc"}, {"blis", "bli_info_get_version_str"}}) {
     void* own = object.symbol(internal);
     if (own == nullptr || own == object.bound_symbol(internal)) continue;
-    return loader::Rejection{loader::Result::wrong_abi,
-                             concat("the program links another build of ", provider,
-                                    ", whose insides would replace this one's"),
-                             concat("use that one: leave ", catalog.variable, " unset")};
+    return Rejection{Result::wrong_abi,
+                     concat("the program links another build of ", provider,
+                            ", whose internal symbols would override this library's"),
+                     concat("use that one: leave ", catalog.variable, " unset")};
   }
   return std::nullopt;
 }
 
-void warn_of_openmp(const loader::SharedObject& object, loader::Accepted& accepted) {
-  if (object.symbol(mkl_marker) == nullptr) return;
-  if (is_among(loader::setting("MKL_THREADING_LAYER"), "sequential tbb gnu")) return;
-  if (loader::Host().find_loaded("libgomp.so.1") == nullptr) return;
-  accepted.warnings.emplace_back(
-      "GNU OpenMP is in this process, and MKL's own OpenMP beside it can give wrong results or "
-      "hang: set MKL_THREADING_LAYER=GNU");
+}  // namespace
+
+bool may_end_process(const loader::Contents& contents) {
+  const auto is_imported = [&](auto function) { return contents.imports(function); };
+  if (contents.defines(flexiblas.markers)) {
+    // Once loaded, it has found its back end.
+    return !SharedObject::if_loaded(std::string(contents.path()));
+  }
+  if (is_well_known(contents) || contents.is_stub()) return Mkl::lacks_default_kernel(contents);
+  return std::ranges::any_of(words("exit _exit abort"), is_imported);
+}
+
+loader::Objection check_before_loading(const loader::Contents& contents) {
+  // MKLML has no other threading layer to choose.
+  if (contents.soname().starts_with("libmklml") && contents.needs("libiomp5") &&
+      global_openmp() == OpenMp::gnu) {
+    return Rejection{Result::wrong_abi,
+                     "it runs on Intel's OpenMP, which gives wrong results beside GNU's",
+                     "use libmklml_gnu.so"};
+  }
+  return check_room_for_openblas(contents);
+}
+
+loader::Checked<std::string_view> prepare_for_calls(const SharedObject& object,
+                                                    const loader::Catalog& catalog) {
+  if (auto objection = check_internals(object, catalog)) return *objection;
+  auto runtime = Mkl::behind(object);
+  return runtime ? runtime->prepare_for_calls() : std::string_view();
+}
+
+void note_fork_handler(const SharedObject& object, loader::Accepted& accepted) {
+  constexpr const char* handler = "blas_thread_shutdown_";
+  accepted.fork_handler = object.function<void()>(handler);
+  if (accepted.fork_handler != nullptr || object.symbol(flexiblas.markers.data()) == nullptr)
+    return;
+  // FlexiBLAS opens its back end privately.
+  const loader::Host host;
+  for (const loader::LoadedObject& loaded : host.objects()) {
+    const auto back_end = contains(loaded.link.soname, "openblas")
+                              ? SharedObject::if_loaded(loaded.path)
+                              : std::nullopt;
+    if (back_end) accepted.fork_handler = back_end->function<void()>(handler);
+  }
+}
+
+Rejection wrong_answer(std::string_view routine) {
+  return {Result::wrong_answer, concat("its ", routine, " gave a wrong answer to a known problem"),
+          "if it forwards to another library, give it that back end; else reinstall it"};
 }
 
 }  // namespace latebind::detail::blas

@@ -1,4 +1,4 @@
-// How a sound provider can still bring a process down, whether it serves BLAS or LAPACK.
+// How a provider can bring a process down or miscompute, whether it serves BLAS or LAPACK.
 #pragma once
 
 #include "loader/catalog.hpp"
@@ -6,12 +6,20 @@
 
 namespace latebind::detail::blas {
 
-// libmkl_rt loads the rest of MKL at its first call, and ends the process if it cannot.
-loader::Objection check_mkl_is_whole(const loader::Contents& contents);
+// FlexiBLAS ends the process when it has no back end, and so may a library that we do not know.
+bool may_end_process(const loader::Contents& contents);
 
-// Another build of the same provider, linked by the program, would replace its inner functions.
-loader::Objection check_insides(const loader::SharedObject& object, const loader::Catalog& catalog);
+// What can be told before the library is loaded.
+loader::Objection check_before_loading(const loader::Contents& contents);
 
-void warn_of_openmp(const loader::SharedObject& object, loader::Accepted& accepted);
+// Makes the library safe to call, or says why it is not. Gives MKL's threading layer, if it is MKL.
+loader::Checked<std::string_view> prepare_for_calls(const loader::SharedObject& object,
+                                                    const loader::Catalog& catalog);
+
+// OpenBLAS stops its threads before a fork, or the child would wait for them.
+void note_fork_handler(const loader::SharedObject& object, loader::Accepted& accepted);
+
+// A forwarding library with no back end has every name, and computes nothing.
+loader::Rejection wrong_answer(std::string_view routine);
 
 }  // namespace latebind::detail::blas

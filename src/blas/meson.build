@@ -1,7 +1,7 @@
 core_sources += files('api.cpp')
 api_sources += files('c_api.cpp')
 if get_option('blas') or get_option('lapack')
-  core_sources += files('hazards.cpp', 'naming.cpp', 'probes.cpp')
+  core_sources += files('hazards.cpp', 'mkl.cpp', 'naming.cpp', 'openblas.cpp', 'openmp.cpp', 'probes.cpp')
 endif
 if not get_option('blas')
   subdir_done()
@@ -9,7 +9,7 @@ endif
 
 core_sources += files(
   'adapt.cpp', 'builtin/builtin.cpp', 'builtin/choice.cpp', 'column_major.cpp', 'compositions.cpp',
-  'examiner.cpp', 'provider_calls.cpp', 'routing.cpp', 'validation.cpp', 'vendors.cpp',
+  'examiner.cpp', 'known_answers.cpp', 'provider_calls.cpp', 'routing.cpp', 'validation.cpp', 'vendors.cpp',
 )
 
 parts += static_library(

@@ -37,6 +37,12 @@ int bits_of_ilaver(void* ilaver) {
   return major < 0 ? 32 : 64;
 }
 
+bool computes(void* ddot) {
+  const double x = 2;
+  const double y = 3;
+  return reinterpret_cast<FortranDot<double>*>(ddot)(&one, &x, &one, &y, &one) == 6;
+}
+
 int bits_of_ddot(void* ddot) {
   const double x = 2;
   const double y = 3;

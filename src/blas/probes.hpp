@@ -7,6 +7,7 @@ namespace latebind::detail::blas {
 
 // Each asks the Fortran routine of that name, by a call that is safe under every convention.
 int bits_of_ilaver(void* ilaver);
+bool computes(void* ddot);
 int bits_of_ddot(void* ddot);
 bool returns_float_as_double(void* sdot);
 bool returns_complex_by_argument(void* zdotc);

@@ -1,4 +1,6 @@
 // Chooses who computes a call.
+#include <optional>
+
 #include "blas/backend.hpp"
 #include "blas/builtin/builtin.hpp"
 #include "blas/column_major.hpp"
@@ -20,11 +22,17 @@ bool has_only_wide_offsets(const Call& call) {
   return step <= INT32_MAX && size * step > INT32_MAX;
 }
 
-}  // namespace
+// Whether there is no product to add, so that the call at most scales its output.
+bool is_trivial(const Call& call) {
+  const Routine& routine = *call.routine;
+  if (is_empty(call)) return true;
+  if (call.alpha == 0.0)
+    return routine.has(offsetof(Call, layout)) && routine.has(offsetof(Call, beta));
+  return call.k == 0 && routine.has(offsetof(Call, k)) && routine.has(offsetof(Call, ldc));
+}
 
-Value run(const Backend& backend, const Call& call) {
+std::optional<Value> run_on_provider(const Backend& backend, const Call& call, const Call& view) {
   const size_t routine = call.routine - routines;
-  const Call view = to_column_major(call);
   const bool is_wide = call.bits == 64;
   for (const Symbols* symbols :
        {is_wide ? &backend.wide : &backend.narrow, is_wide ? &backend.narrow : &backend.wide}) {
@@ -37,14 +45,23 @@ Value run(const Backend& backend, const Call& call) {
       continue;
     }
     if (void* function = symbols->cblas[routine]) {
-      // Reference cblas_cgemv hangs on an empty matrix, and ATLAS's sdsdot drops its addend.
-      if (is_empty(call)) return builtin::compute(*backend.kernels, view);
       return call_cblas(function, symbols->convention, call);
     }
     void* function = symbols->fortran[routine];
     if (function != nullptr && view.layout == CblasColMajor && !view.is_conjugated) {
       return call_fortran(function, symbols->convention, view);
     }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Value run(const Backend& backend, const Call& call) {
+  const Call view = to_column_major(call);
+  // Providers have faults in trivial calls: see `Quirks::wrong_when_trivial`.
+  if (!is_trivial(call) || !is_valid(call)) {
+    if (const auto value = run_on_provider(backend, call, view)) return *value;
   }
   if (!validate(call) || compose_from_gemm(backend, call)) return {};
   return builtin::compute(*backend.kernels, view);

@@ -1,6 +1,7 @@
 #include "blas/validation.hpp"
 
 #include <algorithm>
+#include <optional>
 
 #include "blas/backend.hpp"
 #include "blas/column_major.hpp"
@@ -92,6 +93,23 @@ std::string find_flaw(const Call& call, Parameter parameter) {
   return value >= least ? "" : concat("a leading dimension is ", value, ", below ", least);
 }
 
+struct Flaw {
+  Index position;
+  std::string text;
+};
+
+std::optional<Flaw> first_flaw(const Call& call) {
+  // Level 1 takes any value.
+  if (!call.routine->has(offsetof(Call, layout))) return std::nullopt;
+  const Call view = to_column_major(call);
+  Index position = 0;
+  for (const Parameter parameter : call.routine->parameters()) {
+    if (std::string text = find_flaw(view, parameter); !text.empty()) return Flaw{position, text};
+    ++position;
+  }
+  return std::nullopt;
+}
+
 // As reference CBLAS does: by the Fortran routine's name, and the position in the column-major
 // call.
 void tell_xerbla(const Routine& routine, Index position) {
@@ -108,19 +126,14 @@ std::string name_for_xerbla(const Routine& routine) {
   return name;
 }
 
+bool is_valid(const Call& call) { return !first_flaw(call); }
+
 bool validate(const Call& call) {
-  const auto parameters = call.routine->parameters();
-  // Level 1 takes any value.
-  if (!call.routine->has(offsetof(Call, layout))) return true;
-  const Call view = to_column_major(call);
-  for (size_t position = 0; position < parameters.size(); ++position) {
-    const std::string flaw = find_flaw(view, parameters[position]);
-    if (flaw.empty()) continue;
-    if (xerbla_ == nullptr) throw Refusal{concat("bad argument: ", flaw)};
-    tell_xerbla(*call.routine, static_cast<Index>(position));
-    return false;
-  }
-  return true;
+  const auto flaw = first_flaw(call);
+  if (!flaw) return true;
+  if (xerbla_ == nullptr) throw Refusal{concat("bad argument: ", flaw->text)};
+  tell_xerbla(*call.routine, flaw->position);
+  return false;
 }
 
 }  // namespace latebind::detail::blas

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "loader/process.hpp"
 #include "loader/text.hpp"
 
 namespace latebind::detail::blas {
@@ -17,6 +16,12 @@ constexpr Operation openblas_faults[] = {Operation::gemm_batch, Operation::gemm_
                                          Operation::gemmt, Operation::gemmtr};
 // In GSL 2.7, their results are wrong for some leading dimensions.
 constexpr Operation gsl_faults[] = {Operation::syr2k, Operation::her2k};
+// Netlib's CBLAS loops for ever on a row-major matrix with no rows, under CblasConjTrans.
+constexpr std::string_view netlib_hangs = "cblas_cgemv cblas_zgemv cblas_cgbmv cblas_zgbmv";
+// ATLAS 3.10 multiplies the output by a beta of 0, which keeps a NaN, and drops sdsdot's addend.
+constexpr std::string_view atlas_faults =
+    "ssbmv dsbmv chbmv zhbmv sspmv dspmv chpmv zhpmv ssyrk dsyrk csyrk zsyrk cherk zherk "
+    "cblas_sdsdot";
 
 constexpr Quirks all_quirks[] = {
     {.provider = "mkl",
@@ -31,8 +36,13 @@ constexpr Quirks all_quirks[] = {
     {.provider = "blis",
      .has_wide_offsets = true,
      .has_narrow_index = true,
+     .wrong_when_trivial = netlib_hangs,
      .untold_threading = "unknown"},
-    {.provider = "atlas", .has_narrow_index = true, .axpby_prefix = "catlas_"},
+    {.provider = "atlas",
+     .has_narrow_index = true,
+     .axpby_prefix = "catlas_",
+     .wrong_when_trivial = atlas_faults},
+    {.provider = "reference", .wrong_when_trivial = netlib_hangs},
     {.provider = "gsl", .faulty = gsl_faults},
 };
 
@@ -55,9 +65,7 @@ std::string describe_mkl(Binding& binding, const SharedObject& object, const Sch
   describe(text.data(), text.size() - 1);
   binding.version = version_after(text.data(), "Version");
   use_threads(binding, object, "MKL_Get_Max_Threads", "MKL_Set_Num_Threads");
-
-  const std::string layer = loader::setting("MKL_THREADING_LAYER");
-  return layer == "sequential" ? "none" : layer == "tbb" ? layer : "openmp";
+  return "openmp";
 }
 
 std::string describe_openblas(Binding& binding, const SharedObject& object, const Scheme& scheme) {
@@ -104,13 +112,13 @@ const Quirks& quirks_of(std::string_view provider) {
   return found != std::end(all_quirks) ? *found : none;
 }
 
-void describe_vendor(Binding& binding, const SharedObject& object, const Scheme& scheme,
-                     const Quirks& quirks) {
+std::string describe_vendor(Binding& binding, const SharedObject& object, const Scheme& scheme,
+                            const Quirks& quirks) {
   std::string threading;
   for (const auto describe : {describe_openblas, describe_mkl, describe_blis, describe_flexiblas}) {
     if (threading.empty()) threading = describe(binding, object, scheme);
   }
-  binding.details.push_back({"threading", threading.empty() ? quirks.untold_threading : threading});
+  return threading.empty() ? quirks.untold_threading : threading;
 }
 
 }  // namespace latebind::detail::blas

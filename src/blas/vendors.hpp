@@ -20,13 +20,17 @@ struct Quirks {
   const char* axpby_prefix = "cblas_";
   // Routines that are better taken as missing.
   std::span<const Operation> faulty{};
+  // Routines that go wrong when there is no product to add. Even a call in the provider's own form
+  // takes an adapter, which computes those calls itself. A name without cblas_ stands for both
+  // forms.
+  std::string_view wrong_when_trivial{};
   const char* untold_threading = "none";
 };
 
 const Quirks& quirks_of(std::string_view provider);
 
-// Sets the version, the threads, and the detail "threading".
-void describe_vendor(Binding& binding, const loader::SharedObject& object, const Scheme& scheme,
-                     const Quirks& quirks);
+// Sets the version and the threads. Gives the detail "threading".
+std::string describe_vendor(Binding& binding, const loader::SharedObject& object,
+                            const Scheme& scheme, const Quirks& quirks);
 
 }  // namespace latebind::detail::blas

@@ -49,7 +49,7 @@ void work(dispatch::Api& api, const loader::Settings& given,
       send("trying", loader::Place{candidate.path, candidate.source});
     };
   });
-  const dispatch::Binding* binding = api.bind();
+  const dispatch::Binding* binding = api.bind(dispatch::Purpose::call);
   if (binding == nullptr) throw std::bad_alloc();
   send("report", binding->report());
   if (!check || !binding->report().usable) return;

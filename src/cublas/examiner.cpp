@@ -3,6 +3,7 @@
 #include "cublas/unserved.hpp"
 #include "cuda/driver.hpp"
 #include "loader/contents.hpp"
+#include "loader/own_loads.hpp"
 #include "loader/paths.hpp"
 #include "loader/text.hpp"
 
@@ -83,7 +84,7 @@ loader::Probed foresee(const Contents& contents) {
 std::vector<loader::Place> beside_loaded_companion() {
   std::vector<loader::Place> places;
   for (const loader::LoadedObject& object : loader::loaded_objects()) {
-    if (loader::Host::is_own_load(object.path)) continue;
+    if (loader::is_own_load(object.path)) continue;
     if (object.link.soname.starts_with("libcublas.so")) return {};
     if (!object.link.soname.starts_with(api.catalog().companion)) continue;
     places.push_back({std::string(loader::parent_of(loader::real_path(object.path))),

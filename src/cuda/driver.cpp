@@ -79,7 +79,9 @@ constinit dispatch::Api api({catalog, function_names, nullptr,
 
 const Driver& driver() {
   const dispatch::Binding* binding = api.bind();
-  if (binding == nullptr) throw std::bad_alloc();
+  if (binding == nullptr || (!binding->report().usable && binding->report().met_shortage())) {
+    throw std::bad_alloc();
+  }
   return static_cast<const Driver&>(*binding);
 }
 

@@ -1,9 +1,11 @@
 #include "dispatch/api.hpp"
 
 #include <algorithm>
+#include <mutex>
 
 #include "dispatch/errors.hpp"
 #include "dispatch/failure.hpp"
+#include "loader/fork_guard.hpp"
 #include "loader/search.hpp"
 #include "loader/text.hpp"
 #include "loader/undisturbed.hpp"
@@ -19,9 +21,14 @@ bool is_bound_to_provider(const Binding* binding) {
 }
 
 std::string explain_refusal(std::string_view function, std::string_view first_version,
-                            const loader::Report& report) {
+                            const Binding& binding) {
+  const loader::Report& report = binding.report();
   if (report.status == loader::Status::unavailable) {
     return concat(function, " cannot be called. ", loader::full_text(report));
+  }
+  if (binding.serves(function)) {
+    return concat(function, " was called before ", report.title,
+                  " had been found with the new settings. Call it again.");
   }
   const std::string found = printable(concat(report.provider, report.version.empty() ? "" : " ",
                                              report.version, " at ", report.path));
@@ -39,10 +46,48 @@ std::string explain_refusal(std::string_view function, std::string_view first_ve
 
 }  // namespace
 
-bool Api::has_provider() const { return is_bound_to_provider(binding_.load()); }
+// While one lives, the settings cannot change.
+class Api::SettingsInUse {
+ public:
+  explicit SettingsInUse(Api& api) {
+    const std::lock_guard lock(api.settings_mutex_);
+    entry_ = api.searching_threads_.add(ForkGuard::this_thread());
+  }
+  SettingsInUse(const SettingsInUse&) = delete;
+  SettingsInUse& operator=(const SettingsInUse&) = delete;
+  ~SettingsInUse() { ThreadSet::remove(entry_); }
 
-bool Api::is_up_to_date(const Binding* binding) const {
-  return is_bound_to_provider(binding) || (binding && binding->settings_ == settings_.get());
+ private:
+  ThreadSet::Entry* entry_;
+};
+
+Api::Configured Api::configure(const std::function<void(loader::Settings&)>& change) {
+  using namespace std::chrono_literals;
+  // The tries run out if the search is this thread's own, or if others keep starting.
+  for (int tries = 0; tries < 100; ++tries) {
+    {
+      const std::lock_guard lock(settings_mutex_);
+      const bool is_searching = !searching_threads_.is_empty();
+      if (is_bound_to_provider(binding_.load())) return Configured::too_late;
+      if (!is_searching) {
+        settings_.update(change);
+        return Configured::yes;
+      }
+    }
+    if (!searching_threads_.wait_for_others({.in_all = 5s, .when_blocked = 200ms})) break;
+  }
+  return Configured::during_search;
+}
+
+bool Api::serves_calls(const Binding* binding) {
+  return is_bound_to_provider(binding) && !binding->is_preview;
+}
+
+bool Api::is_up_to_date(const Binding* binding, Purpose purpose) const {
+  if (serves_calls(binding)) return true;
+  if (binding == nullptr || binding->report().met_shortage()) return false;
+  if (is_bound_to_provider(binding)) return purpose == Purpose::question;
+  return binding->settings_ == settings_.get();
 }
 
 std::unique_ptr<Binding> Api::search(const loader::Settings& settings) const {
@@ -56,32 +101,47 @@ std::unique_ptr<Binding> Api::search(const loader::Settings& settings) const {
 
 // Each thread that finds no binding searches for itself, and the first to finish publishes. Waiting
 // for another thread instead would deadlock whenever this one is inside a library's constructor.
-const Binding* Api::bind() noexcept {
-  const Binding* seen = binding_.load();
-  if (is_up_to_date(seen)) return seen;
+const Binding* Api::bind(Purpose purpose) noexcept {
+  if (const Binding* known = binding_.load(); is_up_to_date(known, purpose)) return known;
   const Undisturbed undisturbed;
   try {
-    const loader::Settings* settings = settings_.get();
-    auto own = search(settings != nullptr ? *settings : loader::Settings{});
-    own->settings_ = settings;
-    do {
-      if (is_up_to_date(seen)) return seen;
-      own->previous_ = seen;
-    } while (!binding_.replace(seen, own.get()));
-    log(Level::info, own->c_report().text);
-    return own.release();
+    const SettingsInUse in_use(*this);
+    const loader::Settings* given = settings_.get();
+    loader::Settings settings = given != nullptr ? *given : loader::Settings{};
+    settings.is_question = purpose == Purpose::question;
+    auto binding = search(settings);
+    binding->settings_ = given;
+    // Until a call needs it, the next in line does not displace a provider that may yet load.
+    binding->is_preview |= settings.is_question && binding->report().met_shortage();
+    return publish(std::move(binding), purpose);
   } catch (const std::exception&) {
     return nullptr;
   }
 }
 
+const Binding* Api::publish(std::unique_ptr<Binding> binding, Purpose purpose) {
+  const Binding* seen = binding_.load();
+  do {
+    if (is_up_to_date(seen, purpose)) return seen;
+    // Bindings are never freed, and a shortage may outlast any number of searches.
+    const bool is_repeat = seen != nullptr && binding->report().met_shortage() &&
+                           !serves_calls(binding.get()) &&
+                           std::string_view(seen->c_report().text) == binding->c_report().text;
+    if (is_repeat) return seen;
+    binding->previous_ = seen;
+  } while (!binding_.replace(seen, binding.get()));
+  if (!definition_.has_first_calls && serves_calls(binding.get())) fill_slots();
+  log(Level::info, binding->c_report().text);
+  return binding.release();
+}
+
 const Binding* Api::use() noexcept {
-  const Binding* binding = bind();
+  const Binding* binding = bind(Purpose::call);
   if (binding == nullptr || binding->is_in_use_ || binding->is_in_use_.exchange(true)) {
     return binding;
   }
   // With no provider the slots keep coming here, so that new settings can still take effect.
-  if (is_bound_to_provider(binding)) fill_slots();
+  if (serves_calls(binding)) fill_slots();
   const Undisturbed undisturbed;
   warn_of_bad_log_setting();
   if (binding->report().usable && binding->report().deserves_warning) {
@@ -160,7 +220,7 @@ const char* Api::word_refusal(size_t index, Level level, std::string_view first_
   if (known != nullptr) return known->c_str();
   try {
     auto text = std::make_unique<std::string>(
-        concat(preface, explain_refusal(names()[index], first_version, binding->report())));
+        concat(preface, explain_refusal(names()[index], first_version, *binding)));
     if (!binding->refusals_[index].replace(known, text.get())) return known->c_str();
     log(level, *text);
     return text.release()->c_str();

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 
 #include "dispatch/binding.hpp"
+#include "loader/fork_safe_mutex.hpp"
 #include "loader/log.hpp"
 #include "loader/published.hpp"
 
@@ -12,17 +14,21 @@ struct latebind_api {};
 
 namespace latebind::detail::dispatch {
 
-// Constant-initialised, lock-free and never destroyed, so it works at any point of a process's
-// life.
+enum class Purpose { question, call };
+
+// Constant-initialised and never destroyed, so it works at any point of a process's life. It holds
+// no lock while it searches.
 class Api : public latebind_api {
  public:
   struct Definition {
     const loader::Catalog& catalog;
     FunctionNames names;
-    // A table of FirstCall functions; null for an API that has no entry points.
+    // The table that follows the provider; null if the API hands out none.
     void* slots;
     // The binding for when there is no provider.
     std::unique_ptr<Binding> (*make_unserved)(const loader::Catalog&);
+    // If the slots do not start as FirstCall functions, even a question has to fill them.
+    bool has_first_calls = true;
   };
 
   constexpr explicit Api(const Definition& definition) : definition_(definition) {}
@@ -31,7 +37,7 @@ class Api : public latebind_api {
   [[nodiscard]] FunctionNames names() const { return definition_.names; }
 
   // Searches, unless that is done, and warns of nothing. Null, for now, if memory or files ran out.
-  const Binding* bind() noexcept;
+  const Binding* bind(Purpose purpose = Purpose::question) noexcept;
 
   // Binds for calls: gives the report's warning, once, and points the slots at the provider.
   const Binding* use() noexcept;
@@ -44,10 +50,12 @@ class Api : public latebind_api {
 
   const latebind_report& report() noexcept;
 
+  // With no provider it is the slots, which follow the first search that finds one.
   template <class Table>
   const Table* table() noexcept {
     const Binding* binding = use();
-    return static_cast<const Table*>(binding != nullptr ? binding->entries() : definition_.slots);
+    return static_cast<const Table*>(serves_calls(binding) ? binding->entries()
+                                                           : definition_.slots);
   }
 
   // Why a call cannot be served. It is logged the first time, and becomes the thread's last error.
@@ -65,17 +73,16 @@ class Api : public latebind_api {
   // Calls in flight finish on the old binding, which stays valid.
   void switch_to(const Binding& binding);
 
-  // False once a provider is loaded.
-  template <class Change>
-  bool configure(const Change& change) {
-    if (has_provider()) return false;
-    const loader::Settings* settings = &settings_.update(change);
-    return !has_provider() || current().settings_ == settings;
-  }
+  // Waits for the searches that are under way, since they may find a provider without it.
+  enum class Configured { yes, too_late, during_search };
+  Configured configure(const std::function<void(loader::Settings&)>& change);
 
  private:
-  [[nodiscard]] bool has_provider() const;
-  [[nodiscard]] bool is_up_to_date(const Binding* binding) const;
+  class SettingsInUse;
+
+  static bool serves_calls(const Binding* binding);
+  [[nodiscard]] bool is_up_to_date(const Binding* binding, Purpose purpose) const;
+  const Binding* publish(std::unique_ptr<Binding> binding, Purpose purpose);
   [[nodiscard]] std::unique_ptr<Binding> search(const loader::Settings& settings) const;
   void fill_slots() const;
   const char* word_refusal(size_t index, Level level, std::string_view first_version,
@@ -85,6 +92,9 @@ class Api : public latebind_api {
   Handover<Binding> binding_;
   mutable std::atomic<size_t> fills_ = 0;
   Published<loader::Settings> settings_;
+  // Orders each change of the settings before a search or after it.
+  ForkSafeMutex settings_mutex_;
+  ThreadSet searching_threads_;
   // Every binding that was opened, under its selection, or switched away from.
   Published<std::vector<std::pair<std::string, const Binding*>>> kept_;
 };

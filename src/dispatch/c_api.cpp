@@ -25,10 +25,13 @@ latebind_error configure(latebind_api* handle, const char* value, const auto& co
     Api& api = unwrap(handle);
     const std::string_view text = trim(value);
     if (const std::string flaw = complain(api, text); !flaw.empty()) return bad_argument(flaw);
-    if (api.configure([&](Settings& settings) { change(settings, text); })) return LATEBIND_OK;
-    return error(
-        LATEBIND_ERROR_ALREADY_LOADED,
-        concat("settings must come before the first call or question. ", api.report().summary));
+    const auto outcome = api.configure([&](Settings& settings) { change(settings, text); });
+    if (outcome == Api::Configured::yes) return LATEBIND_OK;
+    const std::string_view state = outcome == Api::Configured::during_search
+                                       ? "A search with the earlier settings is under way"
+                                       : api.report().summary;
+    return error(LATEBIND_ERROR_ALREADY_LOADED,
+                 concat("settings must come before the first call or question. ", state));
   });
 }
 
@@ -107,6 +110,7 @@ latebind_error latebind_require_function(latebind_api* api, const char* function
 
 latebind_error latebind_set_log_callback(latebind_log_callback callback, void* context) {
   return guarded([&] {
+    loader::keep_module_of(reinterpret_cast<void*>(callback));
     set_log_callback(callback, context);
     return LATEBIND_OK;
   });
@@ -114,6 +118,7 @@ latebind_error latebind_set_log_callback(latebind_log_callback callback, void* c
 
 latebind_error latebind_set_failure_handler(latebind_failure_handler handler, void* context) {
   return guarded([&] {
+    loader::keep_module_of(reinterpret_cast<void*>(handler));
     dispatch::set_failure_handler(handler, context);
     return LATEBIND_OK;
   });

@@ -54,7 +54,10 @@ std::string OwnLibrary::flaw_in(const latebind_library& description) {
 OwnLibrary::OwnLibrary(const latebind_library& description)
     : Catalog{},
       names_(words_of(description.functions)),
-      api_({*this, FunctionNames(names_), nullptr, make_unserved}) {
+      failures_(static_cast<const Entry*>(description.failures),
+                static_cast<const Entry*>(description.failures) + names_.size()),
+      slots_(failures_),
+      api_({*this, FunctionNames(names_), slots_.data(), make_unserved, false}) {
   static constexpr loader::Examiner own_examiner{.probe = probe};
   title = keep(text_of(description.name));
   name = keep(lowercase(title));
@@ -68,8 +71,7 @@ OwnLibrary::OwnLibrary(const latebind_library& description)
   providers = {&provider_, 1};
   required_symbols = keep(text_or(description.required_functions, names_[0]));
   examiner = &own_examiner;
-  const auto* failures = static_cast<const Entry*>(description.failures);
-  failures_.assign(failures, failures + names_.size());
+  loader::keep_module_of(reinterpret_cast<void*>(failures_.front()));
 }
 
 const std::string& OwnLibrary::keep(std::string text) {

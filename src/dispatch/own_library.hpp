@@ -9,7 +9,7 @@
 
 namespace latebind::detail::dispatch {
 
-// Owns its texts, since the plugin that described it may be unloaded before its report is read.
+// Copies the description, which the caller may have built on its stack.
 class OwnLibrary : loader::Catalog {
  public:
   // What is wrong with a description, if anything.
@@ -33,8 +33,8 @@ class OwnLibrary : loader::Catalog {
   std::deque<std::string> texts_;
   std::vector<std::string> names_;
   loader::Provider provider_;
+  std::vector<Entry> failures_, slots_;
   Api api_;
-  std::vector<Entry> failures_;
 };
 
 }  // namespace latebind::detail::dispatch

@@ -1,7 +1,10 @@
 #include "lapack/callees.hpp"
 
 #include <algorithm>
+#include <array>
 
+#include "blas/hazards.hpp"
+#include "blas/mkl.hpp"
 #include "blas/probes.hpp"
 #include "loader/stubs.hpp"
 #include "loader/text.hpp"
@@ -26,14 +29,44 @@ void* find_rival(const Library& library) {
   return callee != library.routine("dgetrf") ? callee : nullptr;
 }
 
-Objection check_own_convention(const Library& library) {
-  if (blas::bits_of_ilaver(library.routine("ilaver")) != 32) {
-    return Rejection{Result::wrong_abi, "its integers have 64 bits, and the program's have 32",
-                     "use its build with 32-bit integers (LP64)"};
-  }
+Objection check_integers(const Library& library) {
+  if (blas::bits_of_ilaver(library.routine("ilaver")) == 32) return std::nullopt;
+  return Rejection{Result::wrong_abi, "its integers have 64 bits, and the program's have 32",
+                   "use its build with 32-bit integers (LP64)"};
+}
+
+Objection check_floats(const Library& library) {
   if (returns_floats(library)) return std::nullopt;
   return Rejection{Result::wrong_abi, "it returns floats as doubles, as f2c does",
                    "use a LAPACK that was built with gfortran"};
+}
+
+// Our stub is known to fit, and its rules and record are about the program's calls.
+bool calls_stub(const Library& library) {
+  const auto holder = loader::SharedObject::holding(library.callee("ddot"));
+  return holder && loader::control_of(*holder) != nullptr;
+}
+
+// It may be an MKL that the LAPACK does not link, and that nothing has called yet.
+Objection prepare_blas(const Library& library) {
+  const auto holder = loader::SharedObject::holding(library.callee("dgemm"));
+  auto mkl = holder ? blas::Mkl::behind(*holder) : std::nullopt;
+  if (!mkl) return std::nullopt;
+  auto layer = mkl->prepare_for_calls();
+  return layer ? Objection{} : layer.rejection();
+}
+
+Objection check_known_answer(const Library& library) {
+  const auto factorise = [&](double* matrix, int* pivots) {
+    const int order = 2;
+    int info = -1;
+    using Dgetrf = void(const int*, const int*, double*, const int*, int*, int*);
+    reinterpret_cast<Dgetrf*>(library.routine("dgetrf"))(&order, &order, matrix, &order, pivots,
+                                                         &info);
+    return info;
+  };
+  if (calls_stub(library) || factorises_rightly(factorise)) return std::nullopt;
+  return blas::wrong_answer("dgetrf_");
 }
 
 Objection check_rival(const Library& library) {
@@ -53,9 +86,13 @@ Objection check_blas(const Library& library) {
                      concat("it calls the BLAS in ", file_holding(callee), ", ", flaw), fix};
   };
   void* ddot = library.callee("ddot");
-  // Our stub is known to fit, and its rules and record are about the program's calls.
-  const auto holder = loader::SharedObject::holding(ddot);
-  if (holder && loader::control_of(*holder) != nullptr) return std::nullopt;
+  if (calls_stub(library)) return std::nullopt;
+  if (ddot != nullptr && !blas::computes(ddot)) {
+    return Rejection{
+        Result::wrong_answer,
+        concat("it calls the BLAS in ", file_holding(ddot), ", which computes nothing"),
+        "give that library a back end, or keep it out of the process"};
+  }
   if (ddot != nullptr && blas::bits_of_ddot(ddot) != 32) {
     return mismatch(ddot, "whose integers have 64 bits", "keep that BLAS out of the process");
   }
@@ -79,6 +116,13 @@ void* Library::callee(std::string_view name) const {
   return object.callee(concat(prefix, name, "_").c_str());
 }
 
+bool factorises_rightly(const std::function<int(double* matrix, int* pivots)>& dgetrf) {
+  std::array<double, 4> matrix{2, 4, 4, 2};
+  std::array<int, 2> pivots{};
+  return dgetrf(matrix.data(), pivots.data()) == 0 && pivots == std::array{2, 2} &&
+         matrix == std::array<double, 4>{4, 0.5, 2, 3};
+}
+
 loader::Checked<Library> library_holding(const void* routine, std::string_view prefix) {
   auto holder = loader::SharedObject::holding(routine);
   const auto is_held = [&](auto name) { return holder->symbol(concat(prefix, name).c_str()); };
@@ -87,7 +131,8 @@ loader::Checked<Library> library_holding(const void* routine, std::string_view p
                      "name the file that has them all"};
   }
   Library library{std::move(*holder), prefix};
-  for (const auto check : {check_own_convention, check_rival, check_blas}) {
+  for (const auto check :
+       {prepare_blas, check_integers, check_rival, check_blas, check_known_answer, check_floats}) {
     if (auto objection = check(library)) return *objection;
   }
   return library;

@@ -2,6 +2,7 @@
 // latebind.
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "loader/catalog.hpp"
@@ -21,6 +22,9 @@ struct Library {
 
 // A file that lacks one of these is not a LAPACK.
 inline constexpr std::string_view core_routines = "dgesv_ dgetrf_ dpotrf_ dsyev_ ilaver_ slamch_";
+
+// Has `dgetrf` factorise a column-major matrix of order 2, which takes it through level 3 of BLAS.
+bool factorises_rightly(const std::function<int(double* matrix, int* pivots)>& dgetrf);
 
 // The LAPACK that has this routine, unless it would be miscalled or would miscall another library.
 loader::Checked<Library> library_holding(const void* routine, std::string_view prefix);

@@ -4,6 +4,7 @@
 
 #include "blas/api.hpp"
 #include "blas/hazards.hpp"
+#include "blas/mkl.hpp"
 #include "blas/providers.hpp"
 #include "lapack/lapacke.hpp"
 #include "loader/text.hpp"
@@ -29,21 +30,22 @@ loader::Objection screen(const Contents& contents, const loader::Provider&,
   auto prefix = find_prefix(contents);
   if (!prefix) return prefix.rejection();
   // A probe would leave it global in the process, where it takes the next LAPACK's calls.
-  if (contents.soname().starts_with("libmkl_rt") &&
-      contains(loader::setting("MKL_INTERFACE_LAYER"), "ilp64")) {
+  if (contents.soname().starts_with("libmkl_rt") && blas::Mkl::has_wide_integers()) {
     return loader::Rejection{
         loader::Result::wrong_abi,
         "MKL_INTERFACE_LAYER gives it integers of 64 bits, and the program's have 32",
         "take ILP64 out of that variable"};
   }
-  return blas::check_mkl_is_whole(contents);
+  return blas::check_before_loading(contents);
 }
 
 loader::Probed probe(const loader::SharedObject& object, const Contents& contents,
                      const loader::Provider&, const loader::Catalog& catalog) {
   auto prefix = find_prefix(contents);
   if (!prefix) return prefix.rejection();
-  if (auto objection = blas::check_insides(object, catalog)) return *objection;
+  if (auto prepared = blas::prepare_for_calls(object, catalog); !prepared) {
+    return prepared.rejection();
+  }
   auto library = library_holding(object.symbol(concat(*prefix, "dgesv_").c_str()), *prefix);
   if (!library) return library.rejection();
 
@@ -54,10 +56,25 @@ loader::Probed probe(const loader::SharedObject& object, const Contents& content
   int patch = 0;
   binding->table.ilaver_(&major, &minor, &patch);
   binding->version = concat(major, ".", minor, ".", patch);
+  if (auto objection = check_own_lapacke(*binding)) return *objection;
   describe_calls(*library, *binding);
   add_lapacke(*binding, *library);
-  blas::warn_of_openmp(object, *binding);
+  blas::note_fork_handler(object, *binding);
   return {std::move(binding)};
+}
+
+std::optional<loader::Probed> preview(const loader::SharedObject& object,
+                                      const Contents& contents) {
+  auto mkl = contents.soname().starts_with("libmkl_rt") ? blas::Mkl::behind(object) : std::nullopt;
+  if (!mkl || !mkl->is_untouched()) return std::nullopt;
+  if (auto layer = mkl->choose_threading(); !layer) return layer.rejection();
+  auto binding = std::make_unique<Binding>();
+  binding->serve_natively(object);
+  binding->is_preview = true;
+  binding->version = mkl->lapack_version();
+  const std::string file = loader::file_holding(object.symbol("dgesv_"));
+  binding->details = {{"blas", file}, {"lapacke", file}};
+  return loader::Probed(std::move(binding));
 }
 
 // BLAS is bound first even if it has no LAPACK, since a separate one then finds it under its
@@ -73,7 +90,10 @@ std::optional<loader::Place> chosen_blas() {
 
 }  // namespace
 
-constinit const loader::Examiner examiner{
-    .screen = screen, .probe = probe, .first_file = chosen_blas};
+constinit const loader::Examiner examiner{.screen = screen,
+                                          .probe = probe,
+                                          .first_file = chosen_blas,
+                                          .preview = preview,
+                                          .may_end_process = blas::may_end_process};
 
 }  // namespace latebind::detail::lapack

@@ -1,7 +1,9 @@
 #include "lapack/lapacke.hpp"
 
+#include "blas/hazards.hpp"
 #include "blas/probes.hpp"
 #include "loader/contents.hpp"
+#include "loader/own_loads.hpp"
 #include "loader/paths.hpp"
 #include "loader/search.hpp"
 #include "loader/text.hpp"
@@ -16,6 +18,15 @@ using loader::SharedObject;
 struct Lapacke : loader::Accepted {
   [[nodiscard]] bool serves(std::string_view) const override { return false; }
 };
+
+loader::Objection check_known_answer(decltype(Table::LAPACKE_dgetrf_work) dgetrf) {
+  constexpr int column_major = 102;
+  const auto factorise = [&](double* matrix, int* pivots) {
+    return dgetrf(column_major, 2, 2, matrix, 2, pivots);
+  };
+  if (factorises_rightly(factorise)) return std::nullopt;
+  return blas::wrong_answer("LAPACKE_dgetrf_work");
+}
 
 loader::Probed probe(const SharedObject& object, const loader::Contents&, const loader::Provider&,
                      const loader::Catalog&) {
@@ -51,10 +62,11 @@ Library load_twin(const Library& library, std::string_view folder) {
   const std::string soname = "liblapack.so.3";
   const std::string path = loader::join_path(folder, soname);
   loader::Host host;
+  std::optional<loader::OwnLoad> load;
   if (host.find_loaded(soname) == nullptr) {
     auto contents = loader::Contents::inspect(path, host);
     if (!contents) return {};
-    loader::Host::note_own_loads(contents->new_files());
+    load.emplace(contents->new_files());
   } else if (!SharedObject::if_loaded(path)) {
     return {};
   }
@@ -74,6 +86,11 @@ const loader::Attempt& most_telling(const loader::Report& report) {
 
 }  // namespace
 
+loader::Objection check_own_lapacke(const Binding& binding) {
+  const auto& dgetrf = binding.table.LAPACKE_dgetrf_work;
+  return binding.serves(dgetrf) ? check_known_answer(dgetrf) : std::nullopt;
+}
+
 void add_lapacke(Binding& binding, const Library& library) {
   if (binding.serves(binding.table.LAPACKE_dgesv)) {
     binding.details.push_back(
@@ -85,6 +102,7 @@ void add_lapacke(Binding& binding, const Library& library) {
   loader::Settings settings;
   settings.folders = {folder};
   auto [report, object, accepted] = loader::search(catalog, settings);
+  if (!accepted && report.met_shortage()) throw std::bad_alloc();
   binding.details.push_back({"lapacke", accepted ? loader::real_path(report.path) : "none"});
   if (!accepted) {
     const loader::Attempt& first = most_telling(report);

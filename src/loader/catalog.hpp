@@ -45,6 +45,10 @@ class Accepted {
   std::string version;
   // Why it cannot work here although it is sound. It is kept if no later item can serve.
   Objection unusable;
+  // It serves only to answer questions: the first call searches again.
+  bool is_preview = false;
+  // The prepare handler that the provider gives to pthread_atfork as it loads, if any.
+  void (*fork_handler)() = nullptr;
   std::vector<Detail> details;
   std::vector<std::string> notes, warnings;
 };
@@ -70,6 +74,9 @@ struct Settings {
   std::string minimum_version;
   std::vector<std::string> required_functions;
 
+  // No call is waiting, so a preview will do.
+  bool is_question = false;
+
   // For `latebind doctor`: to be quick, to try one candidate in place of the selection, and to know
   // which one it was that crashed.
   bool avoids_slow_loads = false;
@@ -91,6 +98,11 @@ struct Examiner {
   std::optional<Place> (*first_file)() = nullptr;
   // For a library that is slow to load: what `probe` would say, as far as its file tells.
   Probed (*foresee)(const Contents&) = nullptr;
+  // For a provider whose first call settles what the host may still choose: what `probe` would say,
+  // as far as can be told without one. Nothing for any other provider.
+  std::optional<Probed> (*preview)(const SharedObject&, const Contents&) = nullptr;
+  // Whether to load and probe it in a copy of the process first.
+  bool (*may_end_process)(const Contents&) = nullptr;
 };
 
 struct Catalog {

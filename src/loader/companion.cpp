@@ -40,7 +40,7 @@ Checked<std::string> find_companion(const std::string& library, const std::strin
 
 Turn::Turn() {
   using namespace std::chrono_literals;
-  const ThreadId self = gettid();
+  const ThreadId self = ask_thread_id();
   for (ThreadId holder = 0; !(has_it_ = turn_holder.compare_exchange_strong(holder, self));) {
     if (holder == self || !wait_for_others({&turn_holder, 1}, {5s, 5s})) return;
     if (is_in_this_process(holder)) holder = 0;

@@ -119,6 +119,12 @@ Objection Contents::check_dependency(const std::string& path) {
   return file ? Objection{} : blame(path, file.rejection());
 }
 
+bool Contents::is_findable(const std::string& soname, Host& host) {
+  const auto is_sound = [](const std::string& path) { return static_cast<bool>(read(path)); };
+  return host.find_loaded(soname) != nullptr ||
+         std::ranges::any_of(dependency_paths(soname, {}, {}, host), is_sound);
+}
+
 Contents Contents::of_loaded(const std::string& path) {
   Contents contents;
   auto file = read(path);
@@ -136,6 +142,16 @@ bool Contents::defines(std::string_view symbol) const {
   const std::string name(symbol);
   return std::ranges::any_of(files_, [&](auto& file) { return file.image.defines(symbol); }) ||
          std::ranges::any_of(loaded_, [&](auto& object) { return object.symbol(name.c_str()); });
+}
+
+bool Contents::imports(std::string_view symbol) const {
+  return !files_.empty() &&
+         std::ranges::count(files_.front().image.imports_starting_with(symbol), symbol) > 0;
+}
+
+bool Contents::uses(const SharedObject& object) const {
+  return std::ranges::count(loaded_, object) > 0 ||
+         (!files_.empty() && SharedObject::if_loaded(files_.front().path) == object);
 }
 
 bool Contents::is_stub() const {

@@ -21,6 +21,9 @@ class Contents {
   // The same check, of a file that a library will load by itself.
   static Objection check_dependency(const std::string& path);
 
+  // Whether dlopen would find a sound library of that name, with nothing to guide it.
+  static bool is_findable(const std::string& soname, Host& host);
+
   // Of a library that is in the process already. Its file may be gone, or replaced.
   static Contents of_loaded(const std::string& path);
 
@@ -29,6 +32,12 @@ class Contents {
   void complete_with_loaded(const std::string& path);
 
   [[nodiscard]] bool defines(std::string_view symbol) const;
+
+  // Whether the file itself calls that function.
+  [[nodiscard]] bool imports(std::string_view symbol) const;
+
+  // Whether it is that loaded library, or links it.
+  [[nodiscard]] bool uses(const SharedObject& object) const;
 
   // Whether the file itself is one of our stubs.
   [[nodiscard]] bool is_stub() const;

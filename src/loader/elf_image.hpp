@@ -24,6 +24,9 @@ LinkInfo read_loaded_link_info(uintptr_t base, uintptr_t dynamic);
 // The address that the dynamic linker gave such an object for `symbol`; null if it asks for none.
 void* read_loaded_import(uintptr_t base, uintptr_t dynamic, std::string_view symbol);
 
+// The addresses that it was given in place of functions that it exports itself.
+std::vector<void*> read_interposed_calls(uintptr_t base, uintptr_t dynamic);
+
 // A view of the file's bytes, which must outlive it.
 class ElfImage {
  public:

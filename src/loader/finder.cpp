@@ -5,6 +5,7 @@
 #include <cerrno>
 
 #include "loader/limits.hpp"
+#include "loader/own_loads.hpp"
 #include "loader/paths.hpp"
 #include "loader/python_environment.hpp"
 #include "loader/text.hpp"
@@ -79,7 +80,7 @@ bool Finder::in_process() {
     for (const LoadedObject& object : host_.objects()) {
       std::string_view name = object.link.soname;
       if (name.empty()) name = file_name(object.path);
-      if (match(name, soname) > loosest_match_ || Host::is_own_load(object.path)) continue;
+      if (match(name, soname) > loosest_match_ || is_own_load(object.path)) continue;
       if (offer({object.path, std::string(already_loaded), true, false})) return true;
     }
   }

@@ -16,12 +16,8 @@ class ForkGuard {
   static void enter();
   static void leave();
 
-  // As gettid(), with no system call after the first.
+  // As ask_thread_id(), with no system call after the first.
   static ThreadId this_thread();
-
-  // glibc does not run a fork handler that was registered during that fork. This has the next fork
-  // call the handler of a library that was loaded under the guard; a second call must be harmless.
-  static void call_at_next_fork(void (*handler)());
 };
 
 }  // namespace latebind::detail

@@ -2,26 +2,10 @@
 
 #include <algorithm>
 
-#include "loader/published.hpp"
 #include "loader/shared_object.hpp"
 #include "loader/text.hpp"
 
 namespace latebind::detail::loader {
-
-namespace {
-
-constinit Published<std::vector<std::string>> own_loads;
-
-}  // namespace
-
-void Host::note_own_loads(const std::vector<std::string>& paths) {
-  if (std::ranges::all_of(paths, is_own_load)) return;
-  own_loads.update([&](auto& known) { known.insert(known.end(), paths.begin(), paths.end()); });
-}
-
-bool Host::is_own_load(const std::string& path) {
-  return own_loads.get() != nullptr && std::ranges::count(*own_loads.get(), path) > 0;
-}
 
 Host::Host() : objects_(loaded_objects()) {
   std::string list = environment("LD_LIBRARY_PATH");

@@ -19,10 +19,6 @@ class Host {
   [[nodiscard]] const std::vector<LoadedObject>& objects() const { return objects_; }
   [[nodiscard]] const LoadedObject* find_loaded(std::string_view soname) const;
 
-  // A file that latebind opened is not the host's choice, though it be loaded.
-  static void note_own_loads(const std::vector<std::string>& paths);
-  static bool is_own_load(const std::string& path);
-
   // LD_LIBRARY_PATH, split into what is searched and what depends on the working directory.
   [[nodiscard]] const std::vector<std::string>& library_path() const { return library_path_; }
   [[nodiscard]] const std::vector<std::string>& relative_library_path() const { return relative_; }

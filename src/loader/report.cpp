@@ -13,8 +13,9 @@ const char* name_of(Result result) {
       "truncated",          "wrong_architecture", "link_stub",   "self",
       "missing_dependency", "missing_symbol",     "too_old",     "wrong_abi",
       "launcher_mismatch",  "no_driver",          "load_failed", "other_provider",
-      "shadowed",           "bad_selection",      "over_limit",  "disabled"};
-  static_assert(names.size() == static_cast<size_t>(Result::disabled) + 1);
+      "shadowed",           "bad_selection",      "over_limit",  "disabled",
+      "wrong_answer",       "no_resources"};
+  static_assert(names.size() == static_cast<size_t>(Result::no_resources) + 1);
   return names[static_cast<size_t>(result)];
 }
 
@@ -30,6 +31,10 @@ void Report::add(std::string_view file, std::string_view found_by, const Rejecti
   if (is_known) return;
   attempts.push_back(
       {std::string(file), std::string(found_by), outcome.result, outcome.reason, outcome.fix});
+}
+
+bool Report::met_shortage() const {
+  return std::ranges::count(attempts, Result::no_resources, &Attempt::result) > 0;
 }
 
 std::string summary(const Report& report) {

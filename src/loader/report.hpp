@@ -31,6 +31,8 @@ enum class Result {
   bad_selection,
   over_limit,
   disabled,
+  wrong_answer,
+  no_resources,
 };
 
 // `found` is a provider that was inspected and not loaded.
@@ -101,6 +103,9 @@ struct Report {
 
   // Two items of a selection can meet the same file; its attempt is recorded once.
   void add(std::string_view file, std::string_view found_by, const Rejection& outcome);
+
+  // Whether a candidate failed for want of something that the process may have later.
+  [[nodiscard]] bool met_shortage() const;
 };
 
 // One line.

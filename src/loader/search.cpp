@@ -5,7 +5,9 @@
 #include "loader/companion.hpp"
 #include "loader/fork_guard.hpp"
 #include "loader/log.hpp"
+#include "loader/own_loads.hpp"
 #include "loader/paths.hpp"
+#include "loader/soname.hpp"
 #include "loader/stubs.hpp"
 #include "loader/text.hpp"
 #include "loader/trial.hpp"
@@ -16,7 +18,8 @@ namespace {
 // A file that should have worked, as against one that was never meant for this process.
 bool is_broken(Result result) {
   return result == Result::unreadable || result == Result::not_elf || result == Result::truncated ||
-         result == Result::missing_dependency || result == Result::load_failed;
+         result == Result::missing_dependency || result == Result::load_failed ||
+         result == Result::wrong_answer || result == Result::no_resources;
 }
 
 // "LD_LIBRARY_PATH (2 folders), ld.so.cache"
@@ -41,6 +44,7 @@ class Search {
       : catalog_(catalog), settings_(settings), report_{.title = catalog.title} {}
 
   Outcome run() && {
+    keep_own_module();
     note_environment();
     if (settings_.only_candidate) {
       try_file(*settings_.only_candidate, nullptr);
@@ -49,6 +53,7 @@ class Search {
     }
     if (!best_) return {std::move(report_), {}, nullptr};
     Accepted& accepted = *best_->accepted;
+    if (accepted.fork_handler != nullptr) make_up_for_missed_fork(accepted.fork_handler);
     report_.version = accepted.version;
     report_.details = accepted.details;
     report_.deserves_warning |= !accepted.warnings.empty();
@@ -76,6 +81,14 @@ class Search {
   }
 
  private:
+  // From here on, a provider or a thread of ours may run our code at any time. So a plugin that
+  // holds a static latebind must outlast its dlclose.
+  void keep_own_module() {
+    const auto own = std::ranges::find(host_.objects(), true, &LoadedObject::holds_latebind);
+    if (own == host_.objects().end() || own->path.empty() || is_latebind(own->link.soname)) return;
+    if (auto object = SharedObject::if_loaded(own->path)) object->keep_forever();
+  }
+
   void try_selection() {
     for (const Item& item : read_selection()) {
       try_item(item);

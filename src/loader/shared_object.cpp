@@ -2,7 +2,9 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
+#include <algorithm>
 #include <array>
 #include <climits>
 #include <clocale>
@@ -26,6 +28,17 @@ std::string take_error() {
   return error != nullptr ? error : "dlopen failed";
 }
 
+bool is_shortage(const std::string& cause, const std::string& path) {
+  if (contains(cause, "annot allocate") || contains(cause, "out of memory") ||
+      contains(cause, "Too many open files")) {
+    return true;
+  }
+  // A file system that forbids execution gets the same words.
+  struct statvfs file_system {};
+  return (contains(cause, "failed to map") || contains(cause, "cannot map")) &&
+         statvfs(path.c_str(), &file_system) == 0 && (file_system.f_flag & ST_NOEXEC) == 0;
+}
+
 Rejection diagnose(const std::string& error, const std::string& path) {
   const std::string cause(error.starts_with(path + ": ") ? error.substr(path.size() + 2) : error);
   const std::string culprit = error.substr(0, error.find(": "));
@@ -33,6 +46,10 @@ Rejection diagnose(const std::string& error, const std::string& path) {
     return {Result::load_failed, concat("it needs more static TLS than is left: ", cause),
             "reserve more, as with GLIBC_TUNABLES=glibc.rtld.optional_static_tls=1048576, or name "
             "the library in LD_PRELOAD"};
+  }
+  if (is_shortage(cause, path)) {
+    return {Result::no_resources, concat("the process ran out of memory or descriptors: ", cause),
+            "free some, or raise the limit that ulimit -a shows"};
   }
   const bool is_absent =
       contains(cause, "cannot open shared object file") || contains(cause, "wrong ELF class");
@@ -82,10 +99,16 @@ __attribute__((no_sanitize("thread"), noinline)) Record read(const link_map* map
 
 }  // namespace
 
+Checked<SharedObject> SharedObject::load_lazily(const std::string& path) {
+  return open(path, RTLD_LAZY);
+}
+
 // RTLD_NOW, because a lazy binding may end the process, or go to a library that became global in
 // the meantime. Never RTLD_DEEPBIND, which breaks sanitizers and replaced mallocs.
-Checked<SharedObject> SharedObject::load(const std::string& path) {
-  void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+Checked<SharedObject> SharedObject::load(const std::string& path) { return open(path, RTLD_NOW); }
+
+Checked<SharedObject> SharedObject::open(const std::string& path, int binding) {
+  void* handle = dlopen(path.c_str(), binding | RTLD_LOCAL);
   if (handle == nullptr) return diagnose(take_error(), path);
   return SharedObject(handle);
 }
@@ -148,6 +171,18 @@ void* SharedObject::callee(const char* function) const {
   if (target == nullptr || target == own) return own;
   // In a library that the host loaded lazily, a call that was never made still points at its PLT.
   return holds(target) ? bound_symbol(function) : target;
+}
+
+bool SharedObject::loses_calls_to(const SharedObject& other) const {
+  const link_map* map = map_of(handle_);
+  if (map == nullptr) return false;
+  const Record record = read(map);
+  return std::ranges::any_of(read_interposed_calls(record.base, record.dynamic),
+                             [&](void* target) { return other.holds(target); });
+}
+
+void keep_module_of(const void* address) {
+  if (auto object = SharedObject::holding(address)) object->keep_forever();
 }
 
 std::string file_holding(const void* symbol) {

@@ -13,6 +13,8 @@ namespace latebind::detail::loader {
 class SharedObject {
  public:
   static Checked<SharedObject> load(const std::string& path);
+  // For a part of a library that needs symbols from its other parts.
+  static Checked<SharedObject> load_lazily(const std::string& path);
   static std::optional<SharedObject> if_loaded(const std::string& path);
   static std::optional<SharedObject> holding(const void* symbol);
 
@@ -52,6 +54,9 @@ class SharedObject {
   // Where its calls of `function` really go, which was settled when it was loaded; null if nowhere.
   [[nodiscard]] void* callee(const char* function) const;
 
+  // Whether some of its calls to its own functions go to `other`.
+  [[nodiscard]] bool loses_calls_to(const SharedObject& other) const;
+
   // The folders in which the dynamic linker would seek a dependency of this library.
   [[nodiscard]] std::vector<std::string> search_folders() const;
 
@@ -63,9 +68,13 @@ class SharedObject {
 
  private:
   explicit SharedObject(void* handle) : handle_(handle) {}
+  static Checked<SharedObject> open(const std::string& path, int binding);
 
   void* handle_ = nullptr;
 };
+
+// For code that latebind may call at any time: dlclose no longer unloads its module.
+void keep_module_of(const void* address);
 
 // With every link followed; empty if no loaded file holds it.
 std::string file_holding(const void* symbol);

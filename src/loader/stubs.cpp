@@ -1,5 +1,6 @@
 #include "loader/stubs.hpp"
 
+#include "loader/own_loads.hpp"
 #include "loader/paths.hpp"
 #include "loader/published.hpp"
 #include "loader/soname.hpp"
@@ -46,7 +47,7 @@ Checked<const latebind_stub*> open_stub(std::string_view name) {
   for (const std::string& file : list_folder(folder, is_it)) {
     if (!file.ends_with(".so")) continue;
     // So that `auto` does not take it for the host's choice.
-    Host::note_own_loads({join_path(folder, file)});
+    const OwnLoad load({join_path(folder, file)});
     auto object = SharedObject::load(join_path(folder, file));
     if (!object) return object.rejection();
     if (const latebind_stub* control = control_of(*object)) {

@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+#include <algorithm>
 #include <array>
-#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <thread>
@@ -12,11 +12,12 @@
 #include "loader/undisturbed.hpp"
 
 namespace latebind::detail {
-namespace {
+
+ThreadId ask_thread_id() { return static_cast<ThreadId>(syscall(SYS_gettid)); }
 
 bool is_waiting_for_lock(ThreadId thread) {
   std::array<char, 64> path{};
-  std::snprintf(path.data(), path.size(), "/proc/self/task/%d/syscall", thread);
+  std::snprintf(path.data(), path.size(), "/proc/%d/syscall", thread);
   const int file = open(path.data(), O_RDONLY | O_CLOEXEC);
   if (file < 0) return false;
   std::array<char, 16> call{};
@@ -25,23 +26,22 @@ bool is_waiting_for_lock(ThreadId thread) {
   return is_read && std::strtol(call.data(), nullptr, 10) == SYS_futex;
 }
 
-}  // namespace
-
 bool is_in_this_process(ThreadId thread) {
+  if (thread == 0) return false;
   const Undisturbed undisturbed;
-  return thread != 0 && (tgkill(getpid(), thread, 0) == 0 || errno != ESRCH);
+  return syscall(SYS_tgkill, getpid(), thread, 0) == 0 || errno != ESRCH;
 }
 
 bool wait_for_others(std::span<const std::atomic<ThreadId>> threads, Patience patience) {
   // Pauses are counted, not timed, so that a process which was suspended has lost no patience.
   constexpr std::chrono::milliseconds pause{1};
   const Undisturbed undisturbed;
-  const ThreadId self = gettid();
+  const ThreadId self = ask_thread_id();
   for (;; patience.in_all -= pause) {
     bool is_any_listed = false;
     bool is_any_moving = false;
     for (const ThreadId thread : threads) {
-      if (thread == 0 || thread == self || !is_in_this_process(thread)) continue;
+      if (thread == self || !is_in_this_process(thread)) continue;
       is_any_listed = true;
       is_any_moving = is_any_moving || !is_waiting_for_lock(thread);
     }
@@ -51,5 +51,23 @@ bool wait_for_others(std::span<const std::atomic<ThreadId>> threads, Patience pa
     std::this_thread::sleep_for(pause);
   }
 }
+
+ThreadSet::Entry* ThreadSet::add(ThreadId thread) {
+  for (size_t step = 0; step < entries_.size(); ++step) {
+    Entry& entry = entries_[(thread + step) % entries_.size()];
+    if (ThreadId none = 0; entry.compare_exchange_strong(none, thread)) return &entry;
+  }
+  return nullptr;
+}
+
+void ThreadSet::remove(Entry* entry) {
+  if (entry != nullptr) entry->store(0, std::memory_order_release);
+}
+
+void ThreadSet::clear() {
+  for (Entry& entry : entries_) remove(&entry);
+}
+
+bool ThreadSet::is_empty() const { return std::ranges::none_of(entries_, is_in_this_process); }
 
 }  // namespace latebind::detail

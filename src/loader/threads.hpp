@@ -3,6 +3,7 @@
 #pragma once
 
 #include <sys/types.h>
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <span>
@@ -12,8 +13,13 @@ namespace latebind::detail {
 // The kernel's id of a thread; 0 is none.
 using ThreadId = pid_t;
 
+ThreadId ask_thread_id();
+
 // False, in a forked child, for every thread of the parent.
 bool is_in_this_process(ThreadId thread);
+
+// False if /proc cannot say. The thread may be a child process.
+bool is_waiting_for_lock(ThreadId thread);
 
 struct Patience {
   std::chrono::milliseconds in_all;
@@ -23,5 +29,25 @@ struct Patience {
 
 // Waits until `threads` lists no other thread of this process. False if patience ran out.
 bool wait_for_others(std::span<const std::atomic<ThreadId>> threads, Patience patience);
+
+class ThreadSet {
+ public:
+  using Entry = std::atomic<ThreadId>;
+
+  // Null if the set is full, and then nobody waits for this thread.
+  Entry* add(ThreadId thread);
+  static void remove(Entry* entry);
+  void clear();
+
+  // Threads that stayed behind in a parent process do not count.
+  [[nodiscard]] bool is_empty() const;
+
+  [[nodiscard]] bool wait_for_others(Patience patience) const {
+    return detail::wait_for_others(entries_, patience);
+  }
+
+ private:
+  std::array<Entry, 128> entries_{};
+};
 
 }  // namespace latebind::detail

@@ -3,7 +3,10 @@
 #include <algorithm>
 
 #include "loader/contents.hpp"
+#include "loader/own_loads.hpp"
 #include "loader/paths.hpp"
+#include "loader/rehearsal.hpp"
+#include "loader/rival.hpp"
 #include "loader/stubs.hpp"
 #include "loader/text.hpp"
 
@@ -112,20 +115,21 @@ Probed probe(const SharedObject& object, const Contents& contents, const Provide
   const std::shared_ptr<void> at_the_end(nullptr, [&](void*) {
     if (stub != nullptr) stub->set_probing(0);
   });
-  auto probed = demands.catalog.examiner->probe(object, contents, provider, demands.catalog);
+  const Examiner& examiner = *demands.catalog.examiner;
+  const bool may_preview = demands.settings.is_question && examiner.preview != nullptr;
+  auto preview = may_preview ? examiner.preview(object, contents) : std::nullopt;
+  auto probed =
+      preview ? std::move(*preview) : examiner.probe(object, contents, provider, demands.catalog);
   if (!probed) return probed;
   if (auto objection = check_requirements(**probed, demands.settings)) return *objection;
   return probed;
 }
 
-// A library's calls of its own exports go to the first definition in the process.
-void warn_of_rival(const SharedObject& object, const Catalog& catalog, Accepted& accepted) {
-  const std::string symbol(catalog.required_symbols.substr(0, catalog.required_symbols.find(' ')));
-  if (symbol.empty() || object.bound_symbol(symbol.c_str()) == object.symbol(symbol.c_str()))
-    return;
-  accepted.warnings.push_back(concat(
-      "the program links another ", catalog.title,
-      " directly, and this one's calls to itself may reach that: make them the same library"));
+Objection check_load_was_finished(const Contents& contents) {
+  const auto is_used = [&](const SharedObject& object) { return contents.uses(object); };
+  if (std::ranges::none_of(half_loaded_objects(), is_used)) return std::nullopt;
+  return Rejection{Result::load_failed, "this process was forked while another thread loaded it",
+                   "call latebind_load before the program forks"};
 }
 
 Checked<SharedObject> open(const std::string& path, const std::string& companion) {
@@ -134,6 +138,23 @@ Checked<SharedObject> open(const std::string& path, const std::string& companion
   if (first) return SharedObject::load(path);
   first.rejection().reason.insert(0, concat("it needs ", companion, ", and "));
   return first;
+}
+
+Checked<Loaded> load(const Candidate& candidate, const Demands& demands, Host& host,
+                     std::vector<std::string>& opened);
+
+Objection check_in_a_copy(const Candidate& candidate, const Contents& contents,
+                          const Demands& demands, Host& host) {
+  const auto may_end_process = demands.catalog.examiner->may_end_process;
+  if (demands.is_rehearsal || may_end_process == nullptr || !may_end_process(contents)) {
+    return std::nullopt;
+  }
+  return rehearse([&] {
+    const Settings for_a_call;
+    std::vector<std::string> opened;
+    auto loaded = load(candidate, {demands.catalog, for_a_call, nullptr, true}, host, opened);
+    if (loaded) loaded->object.keep_forever();
+  });
 }
 
 Checked<Loaded> load(const Candidate& candidate, const Demands& demands, Host& host,
@@ -153,7 +174,10 @@ Checked<Loaded> load(const Candidate& candidate, const Demands& demands, Host& h
     return Loaded{{}, *provider, std::move(*foreseen)};
   }
 
-  if (!candidate.is_loaded) Host::note_own_loads(contents->new_files());
+  if (auto objection = check_load_was_finished(*contents)) return *objection;
+  if (auto objection = check_in_a_copy(candidate, *contents, demands, host)) return *objection;
+  std::optional<OwnLoad> own_load;
+  if (!candidate.is_loaded) own_load.emplace(contents->new_files());
   auto object = open(candidate.path, contents->companion());
   if (!object) return object.rejection();
   if (!candidate.is_loaded) opened = contents->new_files();
@@ -169,7 +193,11 @@ Checked<Loaded> load(const Candidate& candidate, const Demands& demands, Host& h
   if (probing.is_reentered()) return leads_back();
   if (!accepted) return accepted.rejection();
   // A stub never calls its own exports.
-  if (!contents->is_stub()) warn_of_rival(*object, demands.catalog, **accepted);
+  if (!contents->is_stub()) {
+    if (auto objection = check_rival(*object, candidate, demands.catalog, **accepted)) {
+      return *objection;
+    }
+  }
   return Loaded{std::move(*object), *provider, std::move(*accepted)};
 }
 

@@ -20,6 +20,7 @@ struct Demands {
   const Settings& settings;
   // Null if any will do.
   const Provider* provider;
+  bool is_rehearsal = false;
 };
 
 // A candidate that is rejected after loading is closed again.

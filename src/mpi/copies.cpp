@@ -99,7 +99,7 @@ Copy& elect_owner() {
 
 // The owner's search may still be running in another thread, and this one then searches too.
 const SharedMpi* bind_for_other_copy() noexcept try {
-  const dispatch::Binding* binding = api.bind();
+  const dispatch::Binding* binding = api.bind(dispatch::Purpose::call);
   if (binding == nullptr || !binding->report().usable) return nullptr;
   return &shared.set({.identity = current_binding().identity,
                       .summary = binding->c_report().summary,

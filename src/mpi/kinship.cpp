@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "loader/contents.hpp"
+#include "loader/own_loads.hpp"
 #include "loader/soname.hpp"
 #include "loader/text.hpp"
 #include "mpi/api.hpp"
@@ -82,7 +83,7 @@ bool has_a_providers_name(const loader::LoadedObject& object) {
 
 bool host_has_mpi_for(const Launcher& launcher) {
   return std::ranges::any_of(loader::loaded_objects(), [&](const loader::LoadedObject& object) {
-    if (!has_a_providers_name(object) || loader::Host::is_own_load(object.path)) return false;
+    if (!has_a_providers_name(object) || loader::is_own_load(object.path)) return false;
     const Contents contents = Contents::of_loaded(object.path);
     return abi_of(contents) && !check_fit(contents, launcher);
   });

@@ -36,6 +36,14 @@ int NEEDS(void);
 int call_needed(void) { return NEEDS(); }
 #endif
 
+/* -DHOLLOW=name, with -DINSTEAD=statement, replaces a routine. */
+#ifdef HOLLOW
+double HOLLOW(void) {
+  INSTEAD;
+  return 0;
+}
+#endif
+
 /* -DALL_REDUCE=statement, with -DncclAllReduce=unused for the fake NCCL's own. */
 #ifdef ALL_REDUCE
 #  undef ncclAllReduce
