@@ -93,7 +93,7 @@ constinit const Library library{.name = "nccl",
 const Stub::Table& Stub::table() {
   static constinit Published<Table> functions;
   if (const Table* known = functions.get()) return *known;
-  Table copy = binding().table;
+  Table copy = binding().unchecked;
   copy.ncclGetVersion = get_version;
   return functions.set(copy);
 }

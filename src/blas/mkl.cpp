@@ -98,11 +98,12 @@ Objection Mkl::check_threading(std::string_view name) {
   auto contents = Contents::inspect(part(layer.part), host_);
   if (!contents) return contents.rejection();
   if (!contents->is_complete()) return lacks("a library that was not found");
-  if (layer.runtime.empty()) return std::nullopt;
+  if (layer.runtime.empty() || host_.find_loaded(layer.runtime) != nullptr) return std::nullopt;
   const std::string beside = loader::join_path(loader::parent_of(file_), layer.runtime);
-  if (exists(beside)) return Contents::check_dependency(beside);
-  if (Contents::is_findable(std::string(layer.runtime), host_)) return std::nullopt;
-  return lacks(layer.runtime);
+  const std::string runtime = exists(beside) ? beside
+                                             : Contents::find_file(std::string(layer.runtime),
+                                                                   loader::parent_of(file_), host_);
+  return runtime.empty() ? lacks(layer.runtime) : Contents::check_dependency(runtime);
 }
 
 // MKL takes the best kernel that is there.

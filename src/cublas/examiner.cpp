@@ -1,8 +1,8 @@
 // Decides whether a candidate is a cuBLAS that can work here.
-#include "cublas/headroom.hpp"
 #include "cublas/unserved.hpp"
 #include "cuda/driver.hpp"
 #include "loader/contents.hpp"
+#include "loader/headroom.hpp"
 #include "loader/own_loads.hpp"
 #include "loader/paths.hpp"
 #include "loader/text.hpp"
@@ -33,7 +33,11 @@ loader::Objection screen(const Contents& contents, const loader::Provider&,
   if (major == "12") {
     if (auto objection = cuda::check_not_truncated("libnvrtc.so", contents)) return objection;
   }
-  if (!settings.avoids_slow_loads) require_room_to_load(contents);
+  if (!settings.avoids_slow_loads) {
+    // Releases 12.0 and 13.0 take a few megabytes.
+    if (auto objection = check_headroom(contents, [] { return size_t{32} << 20; }))
+      return objection;
+  }
   const std::string named = contents.version_in_name();
   const bool is_whole = split(named, '.').size() >= 3;
   const std::string_view minimum = settings.minimum_version;

@@ -90,20 +90,6 @@ Gpus find_gpus() {
   return driver().is_nvidias_own ? inspect_machine() : Gpus{};
 }
 
-// Where dlopen looks when a library in `folder` asks for `soname`, in its order.
-std::vector<std::string> paths_of(const std::string& soname, std::string_view folder,
-                                  loader::Host& host) {
-  std::vector<std::string> paths;
-  const auto add = [&](std::string_view place) {
-    paths.push_back(loader::join_path(place, soname));
-  };
-  std::ranges::for_each(host.linker_path(), add);
-  add(folder);
-  if (host.cache()) std::ranges::move(host.cache()->paths_of(soname), std::back_inserter(paths));
-  std::ranges::for_each(loader::default_folders(), add);
-  return paths;
-}
-
 }  // namespace
 
 const Table& driver_table() { return driver().table; }
@@ -143,15 +129,13 @@ loader::Objection check_supports(std::string_view toolkit_version) {
 loader::Objection check_not_truncated(const std::string& soname, const loader::Contents& library) {
   loader::Host host;
   if (host.find_loaded(soname) != nullptr) return std::nullopt;
-  for (const std::string& path : paths_of(soname, loader::parent_of(library.path()), host)) {
-    auto file = loader::File::open(path);
-    if (!file) continue;
-    auto image = loader::ElfImage::parse(file->bytes());
-    if (!image && image.rejection().result == Result::wrong_architecture) continue;
-    const bool is_truncated = !image && image.rejection().result == Result::truncated;
-    return is_truncated ? loader::Contents::check_dependency(path) : std::nullopt;
-  }
-  return std::nullopt;
+  const std::string path =
+      loader::Contents::find_file(soname, loader::parent_of(library.path()), host);
+  auto file = loader::File::open(path);
+  if (!file) return std::nullopt;
+  auto image = loader::ElfImage::parse(file->bytes());
+  const bool is_truncated = !image && image.rejection().result == Result::truncated;
+  return is_truncated ? loader::Contents::check_dependency(path) : std::nullopt;
 }
 
 }  // namespace latebind::detail::cuda

@@ -119,10 +119,13 @@ Objection Contents::check_dependency(const std::string& path) {
   return file ? Objection{} : blame(path, file.rejection());
 }
 
-bool Contents::is_findable(const std::string& soname, Host& host) {
-  const auto is_sound = [](const std::string& path) { return static_cast<bool>(read(path)); };
-  return host.find_loaded(soname) != nullptr ||
-         std::ranges::any_of(dependency_paths(soname, {}, {}, host), is_sound);
+std::string Contents::find_file(const std::string& soname, std::string_view folder, Host& host) {
+  for (const std::string& path : dependency_paths(soname, {}, {std::string(folder)}, host)) {
+    if (faccessat(AT_FDCWD, path.c_str(), R_OK, AT_EACCESS) != 0) continue;
+    auto file = read(path);
+    if (file || file.rejection().result != Result::wrong_architecture) return path;
+  }
+  return {};
 }
 
 Contents Contents::of_loaded(const std::string& path) {

@@ -21,8 +21,8 @@ class Contents {
   // The same check, of a file that a library will load by itself.
   static Objection check_dependency(const std::string& path);
 
-  // Whether dlopen would find a sound library of that name, with nothing to guide it.
-  static bool is_findable(const std::string& soname, Host& host);
+  // The file that dlopen would take if a library in `folder` asked for `soname`; empty if none.
+  static std::string find_file(const std::string& soname, std::string_view folder, Host& host);
 
   // Of a library that is in the process already. Its file may be gone, or replaced.
   static Contents of_loaded(const std::string& path);

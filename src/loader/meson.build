@@ -1,6 +1,6 @@
 loader_sources = files(
   'bytes.cpp', 'companion.cpp', 'contents.cpp', 'elf_header.cpp', 'elf_image.cpp', 'file.cpp', 'finder.cpp',
-  'fork_guard.cpp', 'fork_safe_mutex.cpp', 'host.cpp', 'ld_cache.cpp', 'own_loads.cpp', 'paths.cpp',
+  'fork_guard.cpp', 'fork_safe_mutex.cpp', 'headroom.cpp', 'host.cpp', 'ld_cache.cpp', 'own_loads.cpp', 'paths.cpp',
   'places.cpp', 'process.cpp', 'python_environment.cpp', 'rehearsal.cpp', 'report.cpp', 'rival.cpp',
   'search.cpp', 'selection.cpp', 'shared_object.cpp',
   'soname.cpp', 'stubs.cpp', 'text.cpp', 'threads.cpp', 'trial.cpp',

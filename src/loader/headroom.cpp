@@ -1,16 +1,13 @@
-#include "cublas/headroom.hpp"
+#include "loader/headroom.hpp"
 
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <new>
 
 #include "loader/elf_header.hpp"
+#include "loader/text.hpp"
 
-namespace latebind::detail::cublas {
+namespace latebind::detail::loader {
 namespace {
-
-// Releases 12.0 and 13.0 take a few megabytes.
-constexpr size_t heap_bytes = size_t{32} << 20;
 
 bool is_limited(int resource) {
   rlimit limit{};
@@ -28,14 +25,14 @@ bool can_map(size_t bytes, size_t writable_bytes) {
 
 }  // namespace
 
-void require_room_to_load(const loader::Contents& contents) {
-  if (!is_limited(RLIMIT_AS) && !is_limited(RLIMIT_DATA)) return;
+Objection check_headroom(const Contents& contents, const std::function<size_t()>& heap_bytes) {
+  if (!is_limited(RLIMIT_AS) && !is_limited(RLIMIT_DATA)) return std::nullopt;
   size_t bytes = 0;
   size_t writable_bytes = 0;
   for (const std::string& path : contents.new_files()) {
-    auto file = loader::File::open(path);
-    if (!file || loader::SharedObject::if_loaded(path)) continue;
-    auto segments = loader::read_segments(file->bytes());
+    auto file = File::open(path);
+    if (!file || SharedObject::if_loaded(path)) continue;
+    auto segments = read_segments(file->bytes());
     if (!segments) continue;
     for (const Elf64_Phdr& segment : *segments) {
       if (segment.p_type != PT_LOAD) continue;
@@ -43,8 +40,12 @@ void require_room_to_load(const loader::Contents& contents) {
       if ((segment.p_flags & PF_W) != 0) writable_bytes += segment.p_memsz;
     }
   }
-  if (bytes > 0 && !can_map(bytes + heap_bytes, writable_bytes + heap_bytes))
-    throw std::bad_alloc();
+  const size_t heap = bytes > 0 ? heap_bytes() : 0;
+  if (heap == 0 || can_map(bytes + heap, writable_bytes + heap)) return std::nullopt;
+  return Rejection{Result::no_resources,
+                   concat("it needs ", (bytes + heap) >> 20,
+                          " MB of address space, and the process's limits leave less"),
+                   "raise ulimit -v and -d"};
 }
 
-}  // namespace latebind::detail::cublas
+}  // namespace latebind::detail::loader

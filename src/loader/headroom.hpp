@@ -1,0 +1,13 @@
+#pragma once
+
+#include <functional>
+
+#include "loader/contents.hpp"
+
+namespace latebind::detail::loader {
+
+// For a library that crashes or hangs if an allocation fails as it loads: whether the process's
+// limits leave room for its files and `heap_bytes` more. With no limit, it costs two system calls.
+Objection check_headroom(const Contents& contents, const std::function<size_t()>& heap_bytes);
+
+}  // namespace latebind::detail::loader
