@@ -58,14 +58,15 @@ void check_provider(const std::string& file, std::string_view provider,
   });
 }
 
-// Reference BLAS behind a library whose `routine` runs `statement` and nothing else.
-std::string broken_reference(const std::string& relative, const std::string& routine,
-                             const std::string& statement) {
-  const std::string real = system_library("blas/libblas.so.3");
-  return build_library(relative, "quirks.c",
+// The BLAS `real`, behind a library whose `routine` runs `statement` and nothing else.
+std::string broken_blas(const std::string& real, const std::string& routine,
+                        const std::string& statement = "") {
+  const std::string link =
+      "-Wl,--no-as-needed,--disable-new-dtags,-rpath," + real.substr(0, real.rfind('/'));
+  return build_library("libbroken.so", "quirks.c",
                        test::quoted("-DHOLLOW=" + routine) +
-                           test::quoted("-DINSTEAD=" + statement) + " -Wl,--no-as-needed,-rpath," +
-                           real.substr(0, real.rfind('/')) + " " + real);
+                           test::quoted("-DINSTEAD=" + statement) + test::quoted(link) +
+                           test::quoted(real));
 }
 
 }  // namespace
@@ -113,7 +114,7 @@ TEST_CASE("only the routines in which a provider has a fault take an adapter") {
 
 TEST_CASE("a BLAS that computes nothing, in any level or interface, is passed over") {
   for (const std::string routine : {"ddot_", "dgemm_", "cblas_dgemm"}) {
-    const std::string file = broken_reference(routine + ".so", routine, "");
+    const std::string file = broken_blas(system_library("blas/libblas.so.3"), routine);
     afresh([&] {
       set("LATEBIND_BLAS", file + ",builtin");
       CHECK(result_at(blas(), file) == "wrong_answer");
@@ -123,14 +124,18 @@ TEST_CASE("a BLAS that computes nothing, in any level or interface, is passed ov
   }
 }
 
+TEST_CASE("a BLAS that computes with 64-bit integers only serves both widths") {
+  check_provider(broken_blas(TEST_BUILD_ROOT "/stubs/libblas.so.3", "dgemm_"), "reference", "64");
+}
+
 TEST_CASE("a BLAS that ends the process is passed over, and the host sees nothing of that") {
   if (TEST_IS_EMULATED) skip("the emulator cannot copy a process without SIGCHLD");
   static int* const seen = static_cast<int*>(
       mmap(nullptr, sizeof(int), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
   for (const auto& [routine, end] : {std::pair<std::string, std::string>{"dgemm_", "exit(0)"},
                                      {"__attribute__((constructor)) start", "abort()"}}) {
-    const std::string file =
-        broken_reference("libblas.so.3", routine, R"(fputs("no back end", stderr);)" + end);
+    const std::string file = broken_blas(system_library("blas/libblas.so.3"), routine,
+                                         R"(fputs("no back end", stderr);)" + end);
     CHECK(afresh([&] {
             *seen = 0;
             std::atexit([] { ++*seen; });
