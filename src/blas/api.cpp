@@ -11,16 +11,14 @@ constexpr loader::Provider providers[] = {
     mkl,
     openblas,
     flexiblas,
-    // Debian's BLIS hides its own symbols when it stands in as libblas.so.3, but not its
-    // extensions.
     {.name = "blis",
      .sonames = "libblis.so.4 libblis64.so.4",
-     .markers = "bli_info_get_version_str dgemm_batch_",
+     .markers = blis_markers,
      .variables = "EBROOTBLIS",
      .system_subfolders = "blis-openmp blis-pthread blis-serial"},
     {.name = "atlas",
      .sonames = "libsatlas.so.3 libblas.so.3 libf77blas.so.3",
-     .markers = "ATL_buildinfo",
+     .markers = atlas_markers,
      .variables = "Atlas_ROOT_DIR",
      .system_subfolders = "atlas"},
     {.name = "reference",

@@ -15,15 +15,14 @@ using loader::Rejection;
 using loader::Result;
 using loader::SharedObject;
 
-// These are known to end the process only for a bad argument. RowMajorStrg is reference CBLAS's.
+// These end the process only for a bad argument. RowMajorStrg is reference CBLAS's.
 bool is_well_known(const loader::Contents& contents) {
-  const auto is_defined = [&](auto marker) { return contents.defines(marker); };
-  return std::ranges::any_of(words(openblas.markers), is_defined) ||
-         contents.soname().starts_with("libgslcblas") ||
-         std::ranges::any_of(
-             words("RowMajorStrg ATL_buildinfo bli_info_get_version_str dgemm_batch_"),
-             is_defined) ||
-         is_defined(mkl_marker);
+  const auto has_any = [&](std::string_view markers) {
+    return std::ranges::any_of(words(markers), [&](auto name) { return contents.defines(name); });
+  };
+  return has_any(openblas.markers) || has_any(mkl.markers) || has_any(blis_markers) ||
+         has_any(atlas_markers) || contents.exports("RowMajorStrg") ||
+         contents.soname().starts_with("libgslcblas");
 }
 
 // Another build of the same provider, linked by the program, would replace its inner functions.

@@ -157,9 +157,11 @@ bool Contents::uses(const SharedObject& object) const {
          (!files_.empty() && SharedObject::if_loaded(files_.front().path) == object);
 }
 
-bool Contents::is_stub() const {
-  return !files_.empty() && files_.front().image.defines(stub_marker);
+bool Contents::exports(std::string_view symbol) const {
+  return !files_.empty() && files_.front().image.defines(symbol);
 }
+
+bool Contents::is_stub() const { return exports(stub_marker); }
 
 bool Contents::needs(std::string_view start) const {
   const auto is_it = [&](const std::string& name) { return name.starts_with(start); };

@@ -33,7 +33,8 @@ class Contents {
 
   [[nodiscard]] bool defines(std::string_view symbol) const;
 
-  // Whether the file itself calls that function.
+  // Whether the file itself has, or calls, that symbol.
+  [[nodiscard]] bool exports(std::string_view symbol) const;
   [[nodiscard]] bool imports(std::string_view symbol) const;
 
   // Whether it is that loaded library, or links it.
