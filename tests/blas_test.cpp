@@ -58,15 +58,19 @@ void check_provider(const std::string& file, std::string_view provider,
   });
 }
 
+// By RPATH, since the library path may have the stub.
+std::string linking(const std::string& library) {
+  const std::string folder = library.substr(0, library.rfind('/'));
+  return test::quoted("-Wl,--no-as-needed,--disable-new-dtags,-rpath," + folder) +
+         test::quoted(library);
+}
+
 // The BLAS `real`, behind a library whose `routine` runs `statement` and nothing else.
 std::string broken_blas(const std::string& real, const std::string& routine,
                         const std::string& statement = "") {
-  const std::string link =
-      "-Wl,--no-as-needed,--disable-new-dtags,-rpath," + real.substr(0, real.rfind('/'));
-  return build_library("libbroken.so", "quirks.c",
-                       test::quoted("-DHOLLOW=" + routine) +
-                           test::quoted("-DINSTEAD=" + statement) + test::quoted(link) +
-                           test::quoted(real));
+  return build_library(
+      "libbroken.so", "quirks.c",
+      test::quoted("-DHOLLOW=" + routine) + test::quoted("-DINSTEAD=" + statement) + linking(real));
 }
 
 }  // namespace
@@ -110,6 +114,16 @@ TEST_CASE("only the routines in which a provider has a fault take an adapter") {
   CHECK_FALSE(is_native(atlas, &Table::dsyrk_, "dsyrk_"));
   CHECK(is_native(atlas, &Table::cblas_zgemv, "cblas_zgemv"));
   CHECK(is_native(system_library("libopenblas.so.0"), &Table::cblas_zgemv, "cblas_zgemv"));
+}
+
+TEST_CASE("a FlexiBLAS gets the corrections of its back end") {
+  const std::string atlas = system_library("atlas/libblas.so.3");
+  set("LATEBIND_BLAS", build_library("libflexiblas.so.3", "quirks.c",
+                                     test::quoted(R"(-DFLEXIBLAS_OVER="ATLAS")") + linking(atlas)));
+  std::array<double, 4> c{NAN};
+  cblas_dsyrk(CblasColMajor, CblasUpper, CblasNoTrans, 1, 0, 1, c.data(), 1, 0, c.data(), 1);
+  CHECK(c[0] == 0);
+  CHECK(blas().provider() == "flexiblas");
 }
 
 TEST_CASE("a BLAS that computes nothing, in any level or interface, is passed over") {

@@ -11,14 +11,16 @@ constexpr loader::Provider providers[] = {
     mkl,
     openblas,
     flexiblas,
+    // Debian's BLIS hides its own symbols when it stands in as libblas.so.3, but not its
+    // extensions.
     {.name = "blis",
      .sonames = "libblis.so.4 libblis64.so.4",
-     .markers = blis_markers,
+     .markers = "bli_info_get_version_str dgemm_batch_",
      .variables = "EBROOTBLIS",
      .system_subfolders = "blis-openmp blis-pthread blis-serial"},
     {.name = "atlas",
      .sonames = "libsatlas.so.3 libblas.so.3 libf77blas.so.3",
-     .markers = atlas_markers,
+     .markers = "ATL_buildinfo",
      .variables = "Atlas_ROOT_DIR",
      .system_subfolders = "atlas"},
     {.name = "reference",

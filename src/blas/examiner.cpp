@@ -65,11 +65,12 @@ void look_up(Symbols& symbols, const SharedObject& object, const Scheme& scheme,
 }
 
 bool is_wrong_when_trivial(Form form, const Quirks& quirks) {
-  const std::string_view list = quirks.wrong_when_trivial;
   const std::string_view name = routines[form.routine].name;
-  if (!contains(list, name)) return false;
-  return is_among(name, list) ||
-         (form.language == Language::cblas && is_among(concat("cblas_", name), list));
+  return std::ranges::any_of(quirks.wrong_when_trivial, [&](std::string_view list) {
+    if (list.empty() || !contains(list, name)) return false;
+    return is_among(name, list) ||
+           (form.language == Language::cblas && is_among(concat("cblas_", name), list));
+  });
 }
 
 // The provider's function, if the caller can jump straight to it.
@@ -119,7 +120,7 @@ bool has_stray_cblas(const SharedObject& object, const Scheme& scheme, const Qui
 
 Checked<Symbols> find_symbols(const SharedObject& object, Scheme scheme, const Overrides& overrides,
                               const loader::Provider& provider) {
-  const Quirks& quirks = quirks_of(provider.name);
+  const Quirks& quirks = quirks_of(provider.name, object);
   if (has_stray_cblas(object, scheme, quirks)) scheme.has_cblas = false;
   Symbols symbols{probe_convention(object, scheme, overrides, !provider.markers.empty())};
   look_up(symbols, object, scheme, quirks);
@@ -137,7 +138,7 @@ Checked<const char*> add_symbols(Backend& backend, const SharedObject& object,
     return "64";
   }
   if (first) backend.narrow = *first;
-  const bool are_wide_names_sound = !quirks_of(provider.name).widths_need_intel_returns ||
+  const bool are_wide_names_sound = !quirks_of(provider.name, object).widths_need_intel_returns ||
                                     backend.narrow.convention.returns_complex_by_argument;
   if (schemes.size() > 1 && are_wide_names_sound) {
     overrides.bits = 64;
@@ -160,7 +161,7 @@ loader::Probed probe(const SharedObject& object, const loader::Contents&,
   auto mkl_layer = prepare_for_calls(object, catalog);
   if (!mkl_layer) return mkl_layer.rejection();
 
-  const Quirks& quirks = quirks_of(provider.name);
+  const Quirks& quirks = quirks_of(provider.name, object);
   Backend backend;
   backend.has_wide_offsets = quirks.has_wide_offsets;
   auto width = add_symbols(backend, object, *schemes, *overrides, provider);

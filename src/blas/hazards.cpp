@@ -15,16 +15,6 @@ using loader::Rejection;
 using loader::Result;
 using loader::SharedObject;
 
-// These end the process only for a bad argument. RowMajorStrg is reference CBLAS's.
-bool is_well_known(const loader::Contents& contents) {
-  const auto has_any = [&](std::string_view markers) {
-    return std::ranges::any_of(words(markers), [&](auto name) { return contents.defines(name); });
-  };
-  return has_any(openblas.markers) || has_any(mkl.markers) || has_any(blis_markers) ||
-         has_any(atlas_markers) || contents.exports("RowMajorStrg") ||
-         contents.soname().starts_with("libgslcblas");
-}
-
 // Another build of the same provider, linked by the program, would replace its inner functions.
 loader::Objection check_internals(const SharedObject& object, const loader::Catalog& catalog) {
   for (const auto& [provider, internal] :
@@ -41,14 +31,15 @@ loader::Objection check_internals(const SharedObject& object, const loader::Cata
 
 }  // namespace
 
-bool may_end_process(const loader::Contents& contents) {
-  const auto is_imported = [&](auto function) { return contents.imports(function); };
-  if (contents.defines(flexiblas.markers)) {
-    // Once loaded, it has found its back end.
+bool may_end_process(const loader::Contents& contents, const loader::Provider& provider) {
+  if (provider.name == mkl.name) return Mkl::lacks_default_kernel(contents);
+  // Once loaded, it has found its back end.
+  if (provider.name == flexiblas.name)
     return !SharedObject::if_loaded(std::string(contents.path()));
-  }
-  if (is_well_known(contents) || contents.is_stub()) return Mkl::lacks_default_kernel(contents);
-  return std::ranges::any_of(words("exit _exit abort"), is_imported);
+  // Any unknown library is called "reference". The real one exits only for a bad argument.
+  if (provider.name != "reference" || contents.exports("RowMajorStrg")) return false;
+  return std::ranges::any_of(words("exit _exit abort"),
+                             [&](auto name) { return contents.imports(name); });
 }
 
 loader::Objection check_before_loading(const loader::Contents& contents) {

@@ -7,7 +7,7 @@
 namespace latebind::detail::blas {
 
 // FlexiBLAS ends the process when it has no back end, and so may a library that we do not know.
-bool may_end_process(const loader::Contents& contents);
+bool may_end_process(const loader::Contents& contents, const loader::Provider& provider);
 
 // What can be told before the library is loaded.
 loader::Objection check_before_loading(const loader::Contents& contents);

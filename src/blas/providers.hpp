@@ -1,4 +1,4 @@
-// What BLAS and LAPACK both know of providers.
+// The providers that hold LAPACK as well as BLAS.
 #pragma once
 
 #include "loader/catalog.hpp"
@@ -6,9 +6,6 @@
 namespace latebind::detail::blas {
 
 inline constexpr const char* mkl_marker = "MKL_Get_Version_String";
-// Debian's BLIS hides its own symbols when it stands in as libblas.so.3, but not its extensions.
-inline constexpr const char* blis_markers = "bli_info_get_version_str dgemm_batch_";
-inline constexpr const char* atlas_markers = "ATL_buildinfo";
 
 inline constexpr loader::Provider mkl{
     .name = "mkl",

@@ -36,14 +36,19 @@ constexpr Quirks all_quirks[] = {
     {.provider = "blis",
      .has_wide_offsets = true,
      .has_narrow_index = true,
-     .wrong_when_trivial = netlib_hangs,
+     .wrong_when_trivial = {netlib_hangs},
      .untold_threading = "unknown"},
     {.provider = "atlas",
      .has_narrow_index = true,
      .axpby_prefix = "catlas_",
-     .wrong_when_trivial = atlas_faults},
-    {.provider = "reference", .wrong_when_trivial = netlib_hangs},
+     .wrong_when_trivial = {atlas_faults}},
+    {.provider = "reference", .wrong_when_trivial = {netlib_hangs}},
     {.provider = "gsl", .faulty = gsl_faults},
+    // FlexiBLAS has its back end's faults, and Netlib's CBLAS where that has none of its own.
+    {.provider = "flexiblas over openblas", .faulty = openblas_faults},
+    {.provider = "flexiblas over mkl"},
+    {.provider = "flexiblas over atlas", .wrong_when_trivial = {netlib_hangs, atlas_faults}},
+    {.provider = "flexiblas", .wrong_when_trivial = {netlib_hangs}},
 };
 
 void use_threads(Binding& binding, const SharedObject& object, const std::string& get,
@@ -104,11 +109,23 @@ std::string describe_flexiblas(Binding& binding, const SharedObject& object, con
   return "unknown";
 }
 
+std::string with_back_end(const SharedObject& flexiblas) {
+  std::array<char, 256> name{};
+  if (auto* tell = flexiblas.function<int(char*, size_t)>("flexiblas_current_backend")) {
+    tell(name.data(), name.size() - 1);
+  }
+  for (const auto known : words("openblas mkl atlas")) {
+    if (contains(lowercase(name.data()), known)) return concat("flexiblas over ", known);
+  }
+  return "flexiblas";
+}
+
 }  // namespace
 
-const Quirks& quirks_of(std::string_view provider) {
+const Quirks& quirks_of(std::string_view provider, const SharedObject& object) {
   static constexpr Quirks none;
-  const auto found = std::ranges::find(all_quirks, provider, &Quirks::provider);
+  const std::string name = provider == "flexiblas" ? with_back_end(object) : std::string(provider);
+  const auto found = std::ranges::find(all_quirks, name, &Quirks::provider);
   return found != std::end(all_quirks) ? *found : none;
 }
 

@@ -23,11 +23,11 @@ struct Quirks {
   // Routines that go wrong when there is no product to add. Even a call in the provider's own form
   // takes an adapter, which computes those calls itself. A name without cblas_ stands for both
   // forms.
-  std::string_view wrong_when_trivial{};
+  std::array<std::string_view, 2> wrong_when_trivial{};
   const char* untold_threading = "none";
 };
 
-const Quirks& quirks_of(std::string_view provider);
+const Quirks& quirks_of(std::string_view provider, const loader::SharedObject& object);
 
 // Sets the version and the threads. Gives the detail "threading".
 std::string describe_vendor(Binding& binding, const loader::SharedObject& object,

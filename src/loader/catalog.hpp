@@ -102,7 +102,7 @@ struct Examiner {
   // as far as can be told without one. Nothing for any other provider.
   std::optional<Probed> (*preview)(const SharedObject&, const Contents&) = nullptr;
   // Whether to load and probe it in a copy of the process first.
-  bool (*may_end_process)(const Contents&) = nullptr;
+  bool (*may_end_process)(const Contents&, const Provider&) = nullptr;
 };
 
 struct Catalog {

@@ -195,11 +195,17 @@ bool ElfImage::in_gnu_hash(std::string_view symbol) const {
   const auto chains = buckets.from(uint64_t{4} * header->bucket_count);
   const uint64_t first = buckets.element<uint32_t>(hash % header->bucket_count).value_or(0);
   if (first < header->first_hashed) return false;
-  for (uint64_t index = first; index < first + limits::hash_chain; ++index) {
-    const auto link = chains.element<uint32_t>(index - header->first_hashed);
-    if (!link) break;
-    if ((*link | 1) == (hash | 1) && defines_at(index, symbol)) return true;
-    if ((*link & 1) != 0) break;
+  // Each read is a system call, and few chains are longer than this.
+  constexpr uint64_t links_at_once = 16;
+  for (uint64_t index = first; index < first + limits::hash_chain;) {
+    const auto links =
+        chains.from(4 * (index - header->first_hashed)).elements<uint32_t>(links_at_once);
+    if (links.empty()) break;
+    for (const uint32_t link : links) {
+      if ((link | 1) == (hash | 1) && defines_at(index, symbol)) return true;
+      if ((link & 1) != 0) return false;
+      ++index;
+    }
   }
   return false;
 }

@@ -63,11 +63,13 @@ std::optional<int> run_in_copy(const std::function<void()>& work, int output) {
   _exit(status_survived);
 }
 
-std::string last_line(int file) {
+// A colour code on a line of its own does not count.
+std::string last_sentence(int file) {
   std::array<char, 512> text{};
   const off_t start = std::max<off_t>(lseek(file, 0, SEEK_END) - off_t{text.size() - 1}, 0);
-  const auto lines =
-      split(pread(file, text.data(), text.size() - 1, start) > 0 ? text.data() : "", '\n');
+  if (pread(file, text.data(), text.size() - 1, start) <= 0) return {};
+  auto lines = split(text.data(), '\n');
+  std::erase_if(lines, [](std::string_view line) { return !contains(trim(line), " "); });
   return std::string(lines.empty() ? "" : trim(lines.back()));
 }
 
@@ -82,7 +84,7 @@ Objection rehearse(const std::function<void()>& work) {
   if (!status || (WIFEXITED(*status) && WEXITSTATUS(*status) == status_survived)) {
     return std::nullopt;
   }
-  const std::string last_words = last_line(output);
+  const std::string last_words = last_sentence(output);
   return Rejection{Result::load_failed,
                    concat("it ended a copy of this process that tried it",
                           last_words.empty() ? "" : ", saying: ", last_words),

@@ -144,9 +144,11 @@ Checked<Loaded> load(const Candidate& candidate, const Demands& demands, Host& h
                      std::vector<std::string>& opened);
 
 Objection check_in_a_copy(const Candidate& candidate, const Contents& contents,
-                          const Demands& demands, Host& host) {
+                          const Provider* provider, const Demands& demands, Host& host) {
   const auto may_end_process = demands.catalog.examiner->may_end_process;
-  if (demands.is_rehearsal || may_end_process == nullptr || !may_end_process(contents)) {
+  // A file with a dependency that was not found has no provider yet.
+  const Provider& known = provider != nullptr ? *provider : identify(contents, demands.catalog);
+  if (demands.is_rehearsal || may_end_process == nullptr || !may_end_process(contents, known)) {
     return std::nullopt;
   }
   return rehearse([&] {
@@ -175,7 +177,9 @@ Checked<Loaded> load(const Candidate& candidate, const Demands& demands, Host& h
   }
 
   if (auto objection = check_load_was_finished(*contents)) return *objection;
-  if (auto objection = check_in_a_copy(candidate, *contents, demands, host)) return *objection;
+  if (auto objection =
+          check_in_a_copy(candidate, *contents, provider ? *provider : nullptr, demands, host))
+    return *objection;
   std::optional<OwnLoad> own_load;
   if (!candidate.is_loaded) own_load.emplace(contents->new_files());
   auto object = open(candidate.path, contents->companion());

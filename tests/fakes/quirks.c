@@ -44,6 +44,13 @@ double HOLLOW(void) {
 }
 #endif
 
+#ifdef FLEXIBLAS_OVER
+void flexiblas_get_version(int* major, int* minor, int* patch) { *major = *minor = *patch = 3; }
+int flexiblas_current_backend(char* name, size_t size) {
+  return snprintf(name, size, FLEXIBLAS_OVER);
+}
+#endif
+
 /* -DALL_REDUCE=statement, with -DncclAllReduce=unused for the fake NCCL's own. */
 #ifdef ALL_REDUCE
 #  undef ncclAllReduce
