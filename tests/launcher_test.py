@@ -152,6 +152,26 @@ class OtherLaunchers(unittest.TestCase):
         ):
             self.assertIn("1 ranks on", self.start("builtin", variables).stdout)
 
+    def test_an_outer_job_of_one_rank_hides_no_inner_job(self):
+        for outer, inner in (
+            ("FLUX_JOB_SIZE", "PMI_SIZE"),
+            ("FLUX_JOB_SIZE", "MV2_COMM_WORLD_SIZE"),
+            ("OMPI_COMM_WORLD_SIZE", "FLUX_JOB_SIZE"),
+            ("MPIRUN_NPROCS", "PMI_SIZE"),
+        ):
+            self.check_refusal("builtin", {outer: "1", inner: "2"}, f"2 ranks ({inner})")
+        self.check_refusal("builtin", {"PMI_SIZE": "1", "PMIX_RANK": "1"}, "rank 1 (PMIX_RANK)")
+
+    def test_gforker_starts_its_ranks_inside_a_job_of_one(self):
+        launcher = [conda("mpich-5/bin/mpiexec.gforker")]
+        env = {**launchers.SINGLETON, "FLUX_JOB_SIZE": "1", "FLUX_TASK_RANK": "0"}
+        self.assertIn("2 ranks on MPI: using mpich 5", launch(launcher, *RANKS, env=env).stdout)
+
+    def test_one_rank_over_a_port_runs_inside_a_larger_job(self):
+        launcher = [*launchers.system_mpich(), "-pmi-port"]
+        outer = {"SLURM_STEP_NUM_TASKS": "4", "SLURM_PROCID": "0", "PALS_RANKID": "2"}
+        self.assertIn("1 ranks on", launch(launcher, *RANKS, ranks=1, env=outer).stdout)
+
     def test_hydra_over_a_port_gives_no_size(self):
         launcher = [*launchers.system_mpich(), "-pmi-port"]
         self.assertIn("2 ranks on", launch(launcher, *RANKS).stdout)

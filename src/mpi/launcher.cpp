@@ -1,6 +1,7 @@
 #include "mpi/launcher.hpp"
 
 #include <algorithm>
+#include <span>
 #include <vector>
 
 #include "loader/paths.hpp"
@@ -27,7 +28,7 @@ constexpr Signs mpiruns[] = {
      "prterun prted prte"},
     {Family::open_mpi_4, "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_SIZE", "orterun orted"},
     {Family::mpich, "HYDI_CONTROL_FD I_MPI_HYDRA_UUID MPI_LOCALNRANKS", "PMI_SIZE",
-     "hydra_pmi_proxy mpiexec.hydra"},
+     "hydra_pmi_proxy mpiexec.hydra mpiexec.gforker"},
 };
 
 // A batch script has none, since it is not a step that srun started.
@@ -42,8 +43,8 @@ struct RankVariables {
   bool is_size_a_request = false;
 };
 
-// A launcher comes before those that it usually runs inside, whose variables its ranks inherit.
-constexpr RankVariables rank_variables[] = {
+// Any of these may run inside any other, so a job of one rank may only be the outer one.
+constexpr RankVariables nesting_launchers[] = {
     {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
     {"FLUX_TASK_RANK", "FLUX_JOB_SIZE"},
     // MVAPICH
@@ -54,6 +55,10 @@ constexpr RankVariables rank_variables[] = {
     {"PMI_RANK", "PMI_SIZE", "PMI_LOCAL_SIZE"},
     {"PMI_ID", "", "MPI_LOCALNRANKS"},
     {"PMIX_RANK"},
+};
+
+// A machine's own launchers. The ranks of a launcher that runs inside one inherit its variables.
+constexpr RankVariables outermost_launchers[] = {
     // Cray's PALS and aprun
     {"PALS_RANKID", "", "PALS_LOCAL_SIZE"},
     {"ALPS_APP_PE"},
@@ -117,9 +122,8 @@ std::string describe_size(std::string_view variable, int size) {
   return concat("started ", size, size == 1 ? " rank (" : " ranks (", variable, ")");
 }
 
-// What shows that this process is one of several; empty if nothing does.
-std::string evidence_of_peers() {
-  for (const RankVariables& variables : rank_variables) {
+std::string evidence_in(std::span<const RankVariables> launchers) {
+  for (const RankVariables& variables : launchers) {
     const auto rank = number_in(variables.rank);
     if (!rank && variables.is_size_a_request) continue;
     for (const auto variable : {variables.size, variables.local_size}) {
@@ -128,9 +132,19 @@ std::string evidence_of_peers() {
       }
     }
     if (rank > 0) return concat("made this process rank ", *rank, " (", variables.rank, ")");
-    if (number_in(variables.size) == 1) break;
   }
   return {};
+}
+
+// What shows that this process is one of several; empty if nothing does.
+std::string evidence_of_peers(bool has_mpirun_ancestor) {
+  std::string evidence = evidence_in(nesting_launchers);
+  const auto started_one = [](const RankVariables& each) { return number_in(each.size) == 1; };
+  if (!evidence.empty() || has_mpirun_ancestor ||
+      std::ranges::any_of(nesting_launchers, started_one)) {
+    return evidence;
+  }
+  return evidence_in(outermost_launchers);
 }
 
 }  // namespace
@@ -157,8 +171,12 @@ std::optional<Launcher> find_launcher() {
 
 ExpectedWorld::ExpectedWorld() : launcher_(find_launcher()) {
   const int size = launcher_ ? number_in(launcher_->size_variable).value_or(0) : 0;
-  if (size > 0) size_ = size;
-  evidence_ = size > 0 ? describe_size(launcher_->size_variable, size) : evidence_of_peers();
+  const bool has_ancestor = launcher_ && !launcher_->prefix.empty();
+  // With no ancestor to go by, a size of 1 may be that of an outer launcher.
+  if (size <= 0 || (size == 1 && !has_ancestor)) evidence_ = evidence_of_peers(has_ancestor);
+  if (size <= 0 || !evidence_.empty()) return;
+  size_ = size;
+  evidence_ = describe_size(launcher_->size_variable, size);
 }
 
 loader::Objection ExpectedWorld::objection_to(int size) const {
