@@ -2,6 +2,7 @@
 
 import functools
 import json
+import os
 import shlex
 import shutil
 import unittest
@@ -148,6 +149,22 @@ class OneProvider:
         self.assertEqual(lines[0], f"info {info}")
         self.assertEqual(lines[4:6], ["free done", "text MPI_ERR_INFO"])
 
+    def test_the_universe_size_is_read_with_no_launcher_to_ask(self):
+        # A launcher that never answers, for a provider that would start one.
+        (folder := scratch()).joinpath("mpiexec").symlink_to(need("false"))
+        path = f"{folder}:{os.defpath}"
+        output = self.start(consumer("provider_faults.c"), "universe", PATH=path).stdout
+        self.assertIn(output, ("unset unset\n", "1 1\n"))
+
+    def test_the_tool_interface_starts_again_or_says_that_it_cannot(self):
+        if self.selection() == "builtin" or isinstance(self, OnStub):
+            self.skipTest("the built-in MPI has no tool interface")
+        output = self.start(consumer("provider_faults.c"), "again").stdout
+        self.assertEqual(output, "named\nnamed\nnot initialised\n")
+        result = self.start(consumer("provider_faults.c"), "late")
+        if result.stdout != "named\n":
+            self.assertIn("after MPI has been finalised", result.stderr)
+
     def test_handles_pass_between_two_static_copies(self):
         output = self.start(*host_and_plugins(), "share").stdout
         self.assertEqual(
@@ -189,6 +206,14 @@ class OnMpich(OneProvider, unittest.TestCase):
     def test_a_second_copy_falls_back_to_the_mpi_of_the_first(self):
         report = self.select("builtin", f"{self.selection()},builtin")
         self.assertRegex(report, r"go through the copy of latebind in .*first\.so")
+
+    def test_a_copy_with_no_mpi_has_no_info_object_while_another_has_an_mpi(self):
+        command, mpi = (*host_and_plugins(), "info"), self.selection()
+        report = self.start(*command, "none", mpi, LATEBIND_MPI="").stdout.partition("made 1")[2]
+        self.assertRegex(report, r"(?s)unavailable.*first\.so, made while it had no MPI")
+        result = self.start(*command, mpi, mpi, LATEBIND_MPI="")
+        self.assertIn("made 0", result.stdout)
+        self.assertIn("this copy of latebind has no MPI", result.stderr)
 
     def test_a_failed_start_stops_every_copy(self):
         result = self.start(*host_and_plugins(), "alone", status=None, PMI_RANK="1")

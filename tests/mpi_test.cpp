@@ -81,6 +81,26 @@ TEST_CASE("missing: info objects work, and sessions and tools fail to start") {
   CHECK(MPI_T_init_thread(MPI_THREAD_SINGLE, &answer) == MPI_T_ERR_CANNOT_INIT);
 }
 
+TEST_CASE("an info object from before there was an MPI keeps out all but the built-in") {
+  const std::string file = system_library("libmpich.so.12");
+  for (const bool is_freed : {false, true}) {
+    afresh([&] {
+      MPI_Info info = MPI_INFO_NULL;
+      latebind_set_selection(latebind_mpi(), "none");
+      MPI_Info_create(&info);
+      MPI_Info_set(info, "key", "value");
+      if (is_freed) MPI_Info_free(&info);
+      latebind_set_selection(latebind_mpi(), (file + ",builtin").c_str());
+      REQUIRE(mpi().provider() == (is_freed ? "mpich" : "builtin"));
+      if (is_freed) return;
+      CHECK_CONTAINS(mpi().report().text, "made while it had no MPI");
+      int count = 0;
+      MPI_Info_get_nkeys(info, &count);
+      CHECK(count == 1);
+    });
+  }
+}
+
 TEST_CASE("mismatched: the same, naming both sides, and the library is never loaded") {
   const std::string file = system_library("libmpi.so.40");
   set("LATEBIND_MPI", file);

@@ -23,6 +23,8 @@ struct Copy {
   // Both are null until the copy meets its first MPI. `bind` returns null if it ends up with none.
   std::atomic<const SharedMpi* (*)()> bind;
   std::atomic<void (*)(dispatch::Entry)> redirect;
+  // Made while it had no MPI, and not freed. Only its own built-in MPI can use them.
+  std::atomic<int> early_info_objects;
 };
 
 extern "C" {
@@ -81,16 +83,27 @@ void visit_modules(Visit visit) {
   dl_iterate_phdr(call, &visit);
 }
 
+template <class Predicate>
+Copy* find_copy(Predicate is_sought) {
+  Copy* found = nullptr;
+  visit_modules([&](const dl_phdr_info& module) {
+    Copy* copy = copy_in(module);
+    if (copy != nullptr && is_sought(*copy)) found = copy;
+    return found != nullptr;
+  });
+  return found;
+}
+
+Copy* find_owner() {
+  return find_copy([](const Copy& copy) { return copy.is_owner.load(); });
+}
+
 // The owner, which is this copy if there was none. The outer walk only holds the dynamic linker's
 // recursive lock, the one lock that all copies share.
 Copy& elect_owner() {
   Copy* owner = &latebind_mpi_copy;
   visit_modules([&](const dl_phdr_info&) {
-    visit_modules([&](const dl_phdr_info& module) {
-      Copy* copy = copy_in(module);
-      if (copy != nullptr && copy->is_owner) owner = copy;
-      return false;
-    });
+    if (Copy* elected = find_owner()) owner = elected;
     owner->is_owner = true;
     return true;
   });
@@ -145,6 +158,19 @@ loader::Checked<std::unique_ptr<Binding>> join(const Copy& owner, const SharedMp
   return binding;
 }
 
+// This copy is already the owner, so add_early_info_object either is seen here or sees it.
+loader::Checked<std::unique_ptr<Binding>> own(Identity identity) {
+  const Copy* maker = find_copy([&](const Copy& copy) {
+    return copy.early_info_objects > 0 && (identity != nullptr || &copy != &latebind_mpi_copy);
+  });
+  if (maker == nullptr) return std::unique_ptr<Binding>();
+  return loader::Rejection{
+      loader::Result::wrong_abi,
+      concat("it could not use an info object that latebind, in ", loader::file_holding(maker),
+             ", made while it had no MPI"),
+      "call MPI_Info_free on such objects first, or select the MPI before making any"};
+}
+
 }  // namespace
 
 loader::Checked<std::unique_ptr<Binding>> join_owner(Identity identity) {
@@ -153,12 +179,22 @@ loader::Checked<std::unique_ptr<Binding>> join_owner(Identity identity) {
   latebind_mpi_copy.redirect = redirect_this_copy;
   for (;;) {
     Copy& owner = elect_owner();
-    if (&owner == &latebind_mpi_copy) return std::unique_ptr<Binding>();
+    if (&owner == &latebind_mpi_copy) return own(identity);
     if (const SharedMpi* mpi = owner.bind.load()()) return join(owner, *mpi, identity);
     // Its own requirements rejected every MPI that it met.
     owner.is_owner = false;
   }
 }
+
+bool add_early_info_object() {
+  ++latebind_mpi_copy.early_info_objects;
+  const Copy* owner = is_private ? nullptr : find_owner();
+  if (owner == nullptr || owner->bind.load()() == nullptr) return true;
+  remove_early_info_object();
+  return false;
+}
+
+void remove_early_info_object() { --latebind_mpi_copy.early_info_objects; }
 
 void redirect_all_copies(dispatch::Entry function) noexcept {
   // One at a time and outside the walk, since a copy may have to finish its search first.

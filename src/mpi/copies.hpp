@@ -12,8 +12,13 @@ using Identity = const void*;
 
 // If another copy owns the process's MPI and that is `identity`, a binding to the owner's
 // functions; if it is another MPI, a rejection. Null if this copy is the owner, and is to make its
-// own.
+// own. It is also a rejection if that MPI could not use an early info object.
 loader::Checked<std::unique_ptr<Binding>> join_owner(Identity identity);
+
+// Counts an info object that this copy makes while it has no MPI. False, and nothing is counted, if
+// the process has an MPI by now.
+bool add_early_info_object();
+void remove_early_info_object();
 
 // Sends every call of every copy to `function`, except the questions that are always legal.
 void redirect_all_copies(dispatch::Entry function) noexcept;

@@ -6,6 +6,7 @@
 #include "mpi/builtin/builtin.hpp"
 #include "mpi/copies.hpp"
 #include "mpi/darray.hpp"
+#include "mpi/faults.hpp"
 #include "mpi/kinship.hpp"
 #include "mpi/launcher.hpp"
 #include "mpi/translation/provider.hpp"
@@ -26,7 +27,8 @@ std::string banner_of(const loader::SharedObject& object) {
 }
 
 std::unique_ptr<Binding> bind(const loader::SharedObject& object, const Contents& contents,
-                              const std::string& version, int major_version) {
+                              const std::string& banner, const std::string& version,
+                              int major_version) {
   const Abi abi = abi_of(contents).value_or(Abi::mpich);
   std::unique_ptr<Binding> binding;
   if (abi == Abi::standard) {
@@ -38,7 +40,7 @@ std::unique_ptr<Binding> bind(const loader::SharedObject& object, const Contents
   binding->version = version;
   binding->inner = binding->table;
   if (abi == Abi::standard) adapt_darray_to_standard_abi(binding->table);
-  if (is_intel(contents)) correct_intel_darray(binding->table);
+  correct_faults(*binding, banner);
   if (!contents.is_stub()) binding->guard_calls_outside_mpi(abi == Abi::standard);
   binding->complete();
   binding->check_world_at_start();
@@ -71,7 +73,8 @@ loader::Probed probe(const loader::SharedObject& object, const Contents& content
   const std::string_view major = std::string_view(version).substr(0, version.find('.'));
   const int major_version = is_own_count ? 0 : parse_number(major).value_or(0);
 
-  auto binding = *joined ? std::move(*joined) : bind(object, contents, version, major_version);
+  auto binding =
+      *joined ? std::move(*joined) : bind(object, contents, banner, version, major_version);
   binding->identity = library;
   binding->version = version;
   describe_transports(object, contents, banner, *binding);

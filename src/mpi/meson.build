@@ -5,9 +5,9 @@ if not get_option('mpi')
 endif
 
 core_sources += files(
-  'components.cpp', 'copies.cpp', 'darray.cpp', 'derived.cpp', 'examiner.cpp', 'infiniband.cpp',
-  'kinship.cpp', 'launcher.cpp', 'lengths.cpp', 'outside.cpp', 'start.cpp',
-  'translation/provider.cpp', 'transports.cpp',
+  'components.cpp', 'copies.cpp', 'darray.cpp', 'derived.cpp', 'early_info.cpp', 'examiner.cpp',
+  'faults.cpp', 'infiniband.cpp', 'kinship.cpp', 'launcher.cpp', 'lengths.cpp', 'outside.cpp',
+  'padded_windows.cpp', 'start.cpp', 'translation/provider.cpp', 'transports.cpp',
 )
 
 # Thousands of small generated functions, whose debugging data would be most of the library.

@@ -3,6 +3,7 @@
 #include "loader/text.hpp"
 #include "mpi/binding.hpp"
 #include "mpi/copies.hpp"
+#include "mpi/faults.hpp"
 #include "mpi/launcher.hpp"
 
 namespace latebind::detail::mpi {
@@ -63,7 +64,9 @@ int session_init(MPI_Info info, MPI_Errhandler errhandler, MPI_Session* session)
 
 int session_finalize(MPI_Session* session) {
   const int code = current_binding().inner.MPI_Session_finalize(session);
-  if (code == MPI_SUCCESS) --open_sessions;
+  if (code != MPI_SUCCESS) return code;
+  has_finalised_session = true;
+  --open_sessions;
   return code;
 }
 

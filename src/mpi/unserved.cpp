@@ -1,7 +1,6 @@
 #include "mpi/unserved.hpp"
 
 #include "config.hpp"
-#include "mpi/builtin/builtin.hpp"
 #include "mpi/standard.hpp"
 
 namespace latebind::detail::mpi {
@@ -49,7 +48,7 @@ std::unique_ptr<dispatch::Binding> make_unserved(const loader::Catalog&) {
   table.MPI_Init_thread = fail_to_start<index_of("MPI_Init_thread")>;
   table.MPI_Session_init = fail_to_start<index_of("MPI_Session_init")>;
   table.MPI_T_init_thread = [](int, int*) -> int { return MPI_T_ERR_CANNOT_INIT; };
-  if constexpr (config::with_mpi) builtin::add_info(table);
+  if constexpr (config::with_mpi) serve_early_info(table);
   table.MPI_Session_create_errhandler = create_handler;
   table.MPI_Errhandler_free = free_handler;
   table.MPI_Abi_get_info = get_abi_info;

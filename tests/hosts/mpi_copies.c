@@ -3,6 +3,8 @@
  *
  *   host FIRST SECOND share                  objects made in one copy are used in the other
  *   host FIRST SECOND select ONE OTHER       the copies select different MPIs
+ *   host FIRST SECOND info BEFORE AFTER      the first has no MPI, and makes an info object between
+ *                                            two selections in the second
  *   host FIRST SECOND alone                  the first's MPI_Init fails, and the second goes on */
 #include <latebind/mpi_table.h>
 
@@ -67,6 +69,14 @@ int main(int argc, char** argv) {
   if (argc < 4 || !first || !second) return 2;
   if (strcmp(argv[3], "select") == 0) {
     select_in(first, argv[4]);
+    select_in(second, argv[5]);
+    return 0;
+  }
+  if (strcmp(argv[3], "info") == 0) {
+    latebind_MPI_Info info;
+    select_in(first, "none");
+    select_in(second, argv[4]);
+    printf("made %d\n", table_of(first)->MPI_Info_create(&info) == 0);
     select_in(second, argv[5]);
     return 0;
   }

@@ -102,8 +102,6 @@ TEST_CASE("predefined attributes hold the standard's values") {
   CHECK(value_of(MPI_APPNUM) == 0);
   CHECK(value_of(MPI_LASTUSEDCODE) >= MPI_ERR_LASTCODE);
   CHECK(*attribute_of(world, MPI_IO, MPI_Attr_get) == MPI_ANY_SOURCE);
-  // Without a launcher, MPICH 5 would start one to answer this.
-  if (size == 1) return;
   const int* universe = attribute_of(world, MPI_UNIVERSE_SIZE, MPI_Comm_get_attr);
   CHECK((universe == nullptr || *universe > 0));
 }

@@ -81,20 +81,26 @@ TEST_CASE("every class is its own class, has a text, and passes through a handle
 }
 
 TEST_CASE("a failed request's error is in its status") {
-  // With threads enabled, Open MPI 4.1 itself hangs in MPI_Waitall on a request that has failed.
-  if (is_provider("openmpi 4") && thread_level != MPI_THREAD_SINGLE) return;
-  // Nor does Open MPI notice that a message to the same rank is too long.
+  // At these levels, Open MPI 4.1 itself hangs in MPI_Waitall on a request that has failed.
+  const bool is_between = thread_level != MPI_THREAD_SINGLE && thread_level != MPI_THREAD_MULTIPLE;
+  if (is_provider("openmpi 4") && is_between) return;
+  // Open MPI does not notice that a message to the same rank is too long.
   if (is_provider("openmpi") && size == 1) return;
   int value = 0;
-  MPI_Request request = MPI_REQUEST_NULL;
-  MPI_Status status{};
-  MPI_Irecv(&value, 1, MPI_INT, previous, 0, world, &request);
+  std::array<MPI_Request, 3> requests{MPI_REQUEST_NULL, MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+  std::array<MPI_Status, 3> statuses{};
+  MPI_Irecv(&value, 1, MPI_INT, previous, 0, world, &requests[1]);
   MPI_Send(std::array{1, 2}.data(), 2, MPI_INT, next, 0, world);
+  // Messages keep their order, so the receive has failed by the end of this.
+  MPI_Sendrecv(nullptr, 0, MPI_INT, next, 0, nullptr, 0, MPI_INT, previous, 0, world,
+               MPI_STATUS_IGNORE);
   for (MPI_Comm const comm : {world, MPI_COMM_SELF})
     MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
-  CHECK(class_of(MPI_Waitall(1, &request, &status)) == MPI_ERR_IN_STATUS);
+  CHECK(class_of(MPI_Waitall(3, requests.data(), statuses.data())) == MPI_ERR_IN_STATUS);
   for (MPI_Comm const comm : {world, MPI_COMM_SELF}) watch(comm);
-  CHECK(class_of(status.MPI_ERROR) == MPI_ERR_TRUNCATE);
+  CHECK(statuses[0].MPI_ERROR == MPI_SUCCESS);
+  CHECK(class_of(statuses[1].MPI_ERROR) == MPI_ERR_TRUNCATE);
+  CHECK(statuses[2].MPI_ERROR == MPI_SUCCESS);
 }
 
 TEST_CASE("the user's classes and codes lie above the standard's, and have the user's text") {

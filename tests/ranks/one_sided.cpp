@@ -7,8 +7,7 @@ using namespace ranks;
 
 namespace {
 
-// MPICH 4.0.2 itself gives wrong data for an allocated window of one int.
-constexpr int length = 16;
+constexpr int length = 7;
 constexpr MPI_Aint bytes = length * sizeof(int);
 
 template <class Value>
@@ -61,6 +60,31 @@ TEST_CASE("fences with assertions enclose puts, gets and accumulations") {
   CHECK(Ints(window.memory, window.memory + 5) == Ints{previous, 100 + rank, 7, 107 + rank, 7});
   CHECK(got == Ints{100 + next, 100 + previous});
   MPI_Type_free(&spaced);
+}
+
+TEST_CASE("each rank can allocate a window of any size, which holds until the window is gone") {
+  const auto on_delete = [](MPI_Win window, int, void* seen, void*) -> int {
+    *static_cast<MPI_Aint*>(seen) = *attribute_of<MPI_Aint>(window, MPI_WIN_SIZE);
+    return MPI_SUCCESS;
+  };
+  int key = MPI_KEYVAL_INVALID;
+  MPI_Win_create_keyval(MPI_WIN_NULL_COPY_FN, on_delete, &key, nullptr);
+  for (const MPI_Aint own_bytes : {4 + 4 * rank, 32, 1000}) {
+    int* memory = nullptr;
+    MPI_Win window = MPI_WIN_NULL;
+    MPI_Win_allocate_c(own_bytes, sizeof(int), MPI_INFO_NULL, world, &memory, &window);
+    *memory = 100 + rank;
+    int got = 0;
+    MPI_Win_fence(0, window);
+    MPI_Get(&got, 1, MPI_INT, next, 0, 1, MPI_INT, window);
+    MPI_Win_fence(0, window);
+    CHECK(got == 100 + next);
+    MPI_Aint seen = 0;
+    MPI_Win_set_attr(window, key, &seen);
+    MPI_Win_free(&window);
+    CHECK(seen == own_bytes);
+  }
+  MPI_Win_free_keyval(&key);
 }
 
 TEST_CASE("an epoch can be opened to a group") {

@@ -7,18 +7,11 @@ using namespace ranks;
 
 namespace {
 
-int start() {
-  int level = -1;
-  REQUIRE(MPI_T_init_thread(required_level, &level) == MPI_SUCCESS);
-  return level;
-}
-
 struct Tools {
   Tools() {
-    // MPICH 4 crashes if the interface starts again after its last use has ended.
-    static const int level = start();
+    int level = -1;
+    REQUIRE(MPI_T_init_thread(required_level, &level) == MPI_SUCCESS);
     CHECK(level == required_level);
-    start();
   }
   Tools(const Tools&) = delete;
   ~Tools() { CHECK(MPI_T_finalize() == MPI_SUCCESS); }

@@ -130,12 +130,8 @@ TEST_CASE("neighbourhood collectives follow the edges, however many go in and ou
   const std::vector send_types(size, spaced);
   const Counts byte_offsets(each_rank([](int i) { return 4 * i; }));
   const Counts third({8});
-  // MPICH 4.0's own function mixes up the two degrees.
-  if (!is_provider("mpich 4.0")) {
-    CHECK_FORMS(MPI_Neighbor_alltoallw, MPI_Ineighbor_alltoallw, star, got,
-                (Ints{-1, -1, 10 + rank}), sent.data(), ones, byte_offsets, send_types.data(),
-                got.data(), one, third, &spaced);
-  }
+  CHECK_FORMS(MPI_Neighbor_alltoallw, MPI_Ineighbor_alltoallw, star, got, (Ints{-1, -1, 10 + rank}),
+              sent.data(), ones, byte_offsets, send_types.data(), got.data(), one, third, &spaced);
   MPI_Type_free(&spaced);
   MPI_Comm_free(&star);
 }
