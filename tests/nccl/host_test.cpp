@@ -135,30 +135,13 @@ TEST_CASE("an empty collective needs no other rank, and an empty send needs its 
   });
 }
 
-TEST_CASE("with NCCL_COMM_ID each rank makes the id itself, for one communicator after another") {
-  set("LATEBIND_NCCL_TIMEOUT", "10");
-  // Nothing listens there: the port only tells jobs apart.
-  set("NCCL_COMM_ID", "127.0.0.1:" + std::to_string(1 + getpid() % 65535));
+TEST_CASE("NCCL_COMM_ID is refused by name, since two communicators would get one id") {
   new_id();
-  const auto run = [](int rank) {
-    for (int turn = 0; turn < 20 && !has_failed; ++turn) {
-      be_rank(new_id(), 3, rank, [](int value, ncclComm_t comm) {
-        CHECK((sum(value, comm) == ncclSuccess && value == 3));
-      });
-    }
-  };
-  const pid_t other = start_process([&] { run(2); });
-  in_threads(2, run);
-  CHECK(status_of(other) == 0);
-
-  // The second is an address of no machine, and is only compared with this one's.
-  for (const auto& [value, result] :
-       {std::pair{"nowhere", ncclInvalidArgument}, {"0.0.0.1:5000", ncclInvalidUsage}}) {
-    set("NCCL_COMM_ID", value);
-    ncclUniqueId id{};
-    CHECK(ncclGetUniqueId(&id) == result);
-    CHECK_CONTAINS(ncclGetLastError(nullptr), "NCCL_COMM_ID");
-  }
+  set("NCCL_COMM_ID", "127.0.0.1:5000");
+  ncclUniqueId id{};
+  CHECK(ncclGetUniqueId(&id) == ncclInvalidUsage);
+  CHECK_CONTAINS(ncclGetLastError(nullptr), "NCCL_COMM_ID is \"127.0.0.1:5000\"");
+  CHECK(OF_STUB(ncclGetUniqueId)(&id) == ncclInvalidUsage);
 }
 
 TEST_CASE("another copy's communicator or reduction is refused, and its memory can be freed") {

@@ -17,7 +17,7 @@ namespace latebind::detail::nccl::builtin {
 namespace {
 
 // Copies of latebind meet only if this is equal, so change it with the layout of anything shared.
-constexpr uint64_t current_magic = 0x0264'6e69'6265'746c;
+constexpr uint64_t current_magic = 0x0364'6e69'6265'746c;
 
 uint64_t mix(uint64_t hash, uint64_t number) {
   hash = (hash ^ number) * 0x9e37'79b9'7f4a'7c15;
@@ -56,21 +56,6 @@ bool wants_mpi() {
   return does_job_span_machines() == true && is_mpi_running();
 }
 
-// As in NCCL, every rank that has the same value gets the same id, so none need be passed round.
-uint64_t token_named(const std::string& value, bool uses_mpi) {
-  const size_t colon = value.rfind(':');
-  const std::string found = concat("NCCL_COMM_ID is \"", printable(value), "\". ");
-  require(colon != std::string::npos && colon > 0 && parse_number(value.substr(colon + 1)),
-          ncclInvalidArgument, found, "Give host:port, or [address]:port for IPv6.");
-  const bool has_brackets = value.starts_with('[') && value[colon - 1] == ']';
-  const std::string host = has_brackets ? value.substr(1, colon - 2) : value.substr(0, colon);
-  require(!uses_mpi && is_this_machine(host), ncclInvalidUsage, found,
-          "The built-in NCCL honours it only for ranks that share memory on the machine that it "
-          "names. Across machines, unset it and pass one rank's ncclUniqueId to the others.");
-  // Ranks may spell this machine in different ways.
-  return mix(mix(current_magic, geteuid()), parse_number(value.substr(colon + 1)).value_or(0));
-}
-
 }  // namespace
 
 uint64_t this_copy() { return reinterpret_cast<uintptr_t>(&current_magic) / 4096 % 0xff'ffff + 1; }
@@ -82,18 +67,19 @@ uint64_t random_number() {
 }
 
 Identity Identity::create_local() {
-  Identity identity{current_magic, random_number(), no_process, 0, this_machine(), 0, {}, {}};
+  Identity identity{current_magic, random_number(), no_process, this_machine(), 0, {}, {}};
   gethostname(identity.machine_name.data(), identity.machine_name.size() - 1);
   return identity;
 }
 
 Identity Identity::create() {
+  // Ids that the variable alone decides would be equal, and two communicators' ranks would mix.
+  const std::string address(trim(loader::environment("NCCL_COMM_ID")));
+  require(address.empty(), ncclInvalidUsage, "NCCL_COMM_ID is \"", printable(address),
+          "\", which the built-in NCCL does not support. Unset it, call ncclGetUniqueId on one "
+          "rank, and pass that id to the others.");
   Identity identity = create_local();
-  const bool uses_mpi = wants_mpi();
-  if (const std::string name(trim(loader::environment("NCCL_COMM_ID"))); !name.empty()) {
-    identity.token = token_named(name, uses_mpi);
-    identity.is_named = 1;
-  } else if (uses_mpi) {
+  if (wants_mpi()) {
     identity.host_process = world_rank();
     identity.maker = this_copy();
     RollCall::announce(identity, does_job_span_machines() == false);
@@ -117,6 +103,17 @@ Identity Identity::read(const ncclUniqueId& id) {
   return identity;
 }
 
+void Identity::discard_spares(std::span<const ncclUniqueId> ids) {
+  const auto token_in = [](const ncclUniqueId& id) {
+    Identity identity{};
+    std::memcpy(&identity, &id, sizeof(identity));
+    return identity.token;
+  };
+  for (const ncclUniqueId& id : ids) {
+    if (token_in(id) != token_in(ids.front())) RollCall::cancel(token_in(id));
+  }
+}
+
 ncclUniqueId Identity::write() const {
   static_assert(sizeof(Identity) <= sizeof(ncclUniqueId));
   ncclUniqueId id{};
@@ -126,7 +123,6 @@ ncclUniqueId Identity::write() const {
 
 Identity Identity::derive(uint64_t number) const {
   Identity child = *this;
-  child.is_named = 0;
   child.token = mix(mix(token, number), token);
   return child;
 }

@@ -4,6 +4,7 @@
 #include <array>
 #include <chrono>
 #include <cstdint>
+#include <span>
 
 #include "latebind/compat/nccl/nccl.h"
 #include "nccl/builtin/network.hpp"
@@ -20,6 +21,8 @@ struct Identity {
   // Over MPI if the setting asks for it, or if the launcher has started ranks on other machines.
   static Identity create();
   static Identity read(const ncclUniqueId& id);
+  // Frees what this process holds for any id but the first.
+  static void discard_spares(std::span<const ncclUniqueId> ids);
   [[nodiscard]] ncclUniqueId write() const;
 
   // The same on every rank that gives the same number.
@@ -30,9 +33,7 @@ struct Identity {
   uint64_t magic;
   uint64_t token;
   // The rank in MPI_COMM_WORLD that calls the roll.
-  int32_t host_process;
-  // Nonzero if NCCL_COMM_ID gave the token, which then serves one communicator after another.
-  int32_t is_named;
+  int64_t host_process;
   uint64_t machine;
   // Over MPI: the copy of latebind that made it, and where that listens.
   uint64_t maker;

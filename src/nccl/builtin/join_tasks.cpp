@@ -73,20 +73,18 @@ class Join : public Task {
   }
 
   Progress advance() override {
-    comm->require_no_failure();
-    const bool is_entering = !venue_;
-    const auto& [identity, rank, size] = *membership_;
-    if (is_entering) venue_ = Venue::of(identity);
-    const std::scoped_lock lock(venue_->mutex);
-    if (venue_->failure) throw Error(*venue_->failure);
-    std::unique_ptr<Meeting>& meeting = venue_->meeting;
-    if (is_entering) {
-      if (!meeting) meeting = (uses_mpi_ ? meet_over_mpi : meet_in_shared_memory)(identity, size);
+    if (!venue_) {
+      enter();
       // So that a group enters all its meetings before it finishes one.
-      meeting->enter(rank, size);
       return Progress::some;
     }
+    const std::scoped_lock lock(venue_->mutex);
+    if (venue_->failure) throw Error(*venue_->failure);
+    interrupt_unless([&] { comm->require_no_failure(); });
+    const std::unique_ptr<Meeting>& meeting = venue_->meeting;
     if (!meeting->poll()) return Progress::none;
+    comm->require_no_failure();
+    const auto& [identity, rank, size] = *membership_;
     venue_->close();
     comm->connect(identity.derive(meeting->serial_number()), rank, size, meeting->connect(rank));
     return Progress::done;
@@ -94,9 +92,11 @@ class Join : public Task {
 
   void check(const Stall& stall, bool) override {
     const std::scoped_lock lock(venue_->mutex);
-    require_time_left(
-        stall, concat("rank ", membership_->rank, " of ", membership_->size, ", waiting for ",
-                      name_ranks(venue_->meeting->missing_ranks()), " to join,"));
+    interrupt_unless([&] {
+      require_time_left(
+          stall, concat("rank ", membership_->rank, " of ", membership_->size, ", waiting for ",
+                        name_ranks(venue_->meeting->missing_ranks()), " to join,"));
+    });
   }
 
   void fail(const Error& error) noexcept override {
@@ -124,6 +124,28 @@ class Join : public Task {
   std::optional<Membership> membership_;
 
  private:
+  void enter() {
+    comm->require_no_failure();
+    const auto& [identity, rank, size] = *membership_;
+    const auto venue = Venue::of(identity);
+    const std::scoped_lock lock(venue->mutex);
+    if (venue->failure) throw Error(*venue->failure);
+    std::unique_ptr<Meeting>& meeting = venue->meeting;
+    if (meeting && !meeting->has_room()) throw rank_taken(rank);
+    // From here on, this rank's failure is the meeting's.
+    venue_ = venue;
+    if (!meeting) meeting = (uses_mpi_ ? meet_over_mpi : meet_in_shared_memory)(identity, size);
+    meeting->enter(rank, size);
+  }
+
+  void interrupt_unless(const auto& requirement) {
+    try {
+      requirement();
+    } catch (const Error& error) {
+      venue_->meeting->interrupt(error);
+    }
+  }
+
   ncclComm_t* handle_;
   bool uses_mpi_;
   Pending pending_;

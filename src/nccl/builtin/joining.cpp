@@ -38,7 +38,8 @@ ncclResult_t init(ncclComm_t* handle, int size, ncclUniqueId id, int rank) {
 ncclResult_t init_scalable(ncclComm_t* handle, int size, int rank, int id_count, ncclUniqueId* ids,
                            ncclConfig_t* config) {
   require(id_count > 0, ncclInvalidArgument, "there must be at least one id");
-  return init_with_config(handle, size, given(ids), rank, config);
+  Identity::discard_spares({&given(ids), static_cast<size_t>(id_count)});
+  return init_with_config(handle, size, *ids, rank, config);
 }
 
 ncclResult_t init_all(ncclComm_t* handles, int size, const int* devices) {

@@ -57,4 +57,12 @@ int world_rank() {
   return rank;
 }
 
+// A probe takes no message. One that finds a message skips the progress, so this looks where none
+// is likely to be. MPICH also skips it on MPI_COMM_SELF.
+void make_mpi_progress(int own_rank) {
+  constexpr int rare_tag = 32749;
+  int is_found = 0;
+  call_mpi(MPI_Iprobe, own_rank, rare_tag, MPI_COMM_WORLD, &is_found, MPI_STATUS_IGNORE);
+}
+
 }  // namespace latebind::detail::nccl::builtin

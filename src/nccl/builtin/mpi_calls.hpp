@@ -16,6 +16,8 @@ bool may_call_mpi();
 // Fails, with what to do, unless that is so.
 void require_mpi();
 int world_rank();
+// Lets the program's pending messages move, as any blocking call of MPI's would.
+void make_mpi_progress(int own_rank);
 
 // Ranks that are threads take turns, so MPI_THREAD_SERIALIZED is enough.
 extern ForkSafeMutex mpi_mutex;

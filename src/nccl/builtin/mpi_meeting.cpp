@@ -24,9 +24,10 @@ class MpiMeeting final : public Meeting {
         host_(Connection::to(identity.address)) {}
   ~MpiMeeting() override { stop_awaiting(); }
 
+  [[nodiscard]] bool has_room() const override { return seats_.empty(); }
+
   void enter(int rank, int size) override {
     require_mpi();
-    if (!seats_.empty()) throw rank_taken(rank);
     const auto wide = [](int number) { return static_cast<uint64_t>(number); };
     host_.send(say(Word::report, {identity_.token, wide(rank), wide(size), wide(process_),
                                   this_copy(), wide(reserve_mailbox())}));
@@ -34,6 +35,7 @@ class MpiMeeting final : public Meeting {
 
   bool poll() override {
     if (wire_ != MPI_COMM_NULL) return true;
+    make_mpi_progress(process_);
     if (roll_call_ && roll_call_->poll()) roll_call_.reset();
     while (!may_go_) {
       const auto message = host_.receive(size_ * sizeof(Attendee) + 2048);
@@ -42,12 +44,17 @@ class MpiMeeting final : public Meeting {
     }
     if (!may_go_) {
       require_host();
+      if (interruption_ && !is_ready()) throw Error(*interruption_);
       if (!seats_.empty()) offer();
     }
     if (!may_go_ || roll_call_) return false;
     wire_ = wire_among(processes_);
     stop_awaiting();
     return true;
+  }
+
+  void interrupt(const Error& error) override {
+    if (!interruption_) interruption_ = error;
   }
 
   void give_up(const Error& error) override {
@@ -116,9 +123,15 @@ class MpiMeeting final : public Meeting {
     awaiting_wire->insert(identity_.token);
   }
 
+  // From `ready` until `withdrawn`, the host may have told the others to go.
+  [[nodiscard]] bool is_ready() const {
+    const std::scoped_lock lock(mpi_mutex);
+    return chosen == this;
+  }
+
   void offer() {
     const std::scoped_lock lock(mpi_mutex);
-    const bool is_preferred = *awaiting_wire->begin() == identity_.token;
+    const bool is_preferred = !interruption_ && *awaiting_wire->begin() == identity_.token;
     if (is_preferred && chosen == nullptr) {
       chosen = this;
       host_.send(say(Word::ready));
@@ -140,6 +153,7 @@ class MpiMeeting final : public Meeting {
   Connection host_;
   Processes processes_;
   std::vector<Seat> seats_;
+  std::optional<Error> interruption_;
   bool is_withdrawing_ = false;
   bool may_go_ = false;
   MPI_Comm wire_ = MPI_COMM_NULL;

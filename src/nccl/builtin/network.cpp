@@ -4,6 +4,7 @@
 #include <net/if.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
+#include <unistd.h>
 #include <algorithm>
 #include <array>
 #include <cstring>
@@ -93,23 +94,15 @@ SocketAddress choose_own_address(bool prefers_loopback) {
                      printable(setting), "\". Name an interface that has an address.")};
 }
 
-bool is_this_machine(const std::string& host) {
-  addrinfo* first = nullptr;
-  if (getaddrinfo(host.c_str(), nullptr, nullptr, &first) != 0) return false;
-  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner(first, freeaddrinfo);
-  const std::vector<Interface> interfaces = list_interfaces();
-  for (const addrinfo* it = first; it != nullptr; it = it->ai_next) {
-    const std::string address = numeric_host(*it->ai_addr);
-    const auto has_it = [&](const Interface& own) {
-      return numeric_host(own.address.any) == address;
-    };
-    if (address.starts_with("127.") || std::ranges::any_of(interfaces, has_it)) return true;
-  }
-  return false;
+Socket::Socket(Descriptor descriptor) : descriptor_(std::move(descriptor)), owner_(getpid()) {}
+
+void Socket::close() {
+  if (descriptor_ && getpid() == owner_) shutdown(*descriptor_, SHUT_RDWR);
+  descriptor_ = {};
 }
 
-Descriptor listen_at(SocketAddress& address) {
-  Descriptor listener = socket_for(address);
+Socket listen_at(SocketAddress& address) {
+  Socket listener(socket_for(address));
   socklen_t size = size_of(address.any);
   checked(bind(*listener, &address.any, size), "bind");
   checked(listen(*listener, SOMAXCONN), "listen");
@@ -130,7 +123,7 @@ Connection Connection::to(const SocketAddress& address) {
   return made;
 }
 
-std::optional<Connection> Connection::accept_from(const Descriptor& listener) {
+std::optional<Connection> Connection::accept_from(const Socket& listener) {
   Descriptor socket =
       Descriptor::adopt([&] { return accept4(*listener, nullptr, nullptr, socket_flags); });
   if (!socket) return std::nullopt;

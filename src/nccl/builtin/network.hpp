@@ -2,6 +2,7 @@
 #pragma once
 
 #include <netinet/in.h>
+#include <sys/types.h>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -23,11 +24,24 @@ std::string describe(const SocketAddress& address);
 // As in NCCL: of an interface that NCCL_SOCKET_IFNAME allows, or else of the likeliest one.
 SocketAddress choose_own_address(bool prefers_loopback);
 
-// Whether a name or a numeric address is this machine's.
-bool is_this_machine(const std::string& host);
+// Closing a socket does not end it while a forked child has a copy, so this also shuts it down,
+// unless it is the child's copy.
+class Socket {
+ public:
+  explicit Socket(Descriptor descriptor);
+  Socket(Socket&&) = default;
+  ~Socket() { close(); }
+
+  int operator*() const { return *descriptor_; }
+  void close();
+
+ private:
+  Descriptor descriptor_;
+  pid_t owner_;
+};
 
 // Listens on a free port, which it puts in `address`.
-Descriptor listen_at(SocketAddress& address);
+Socket listen_at(SocketAddress& address);
 
 class Connection {
  public:
@@ -37,13 +51,13 @@ class Connection {
   };
 
   static Connection to(const SocketAddress& address);
-  static std::optional<Connection> accept_from(const Descriptor& listener);
+  static std::optional<Connection> accept_from(const Socket& listener);
 
   // What the socket does not take at once is sent by later calls of `receive`.
   void send(const Message& message);
   // A message of more than `max_bytes` breaks the connection.
   std::optional<Message> receive(size_t max_bytes);
-  void hang_up() { socket_ = {}; }
+  void hang_up() { socket_.close(); }
 
   // Why it has ended, as an errno; 0 while it lasts. Messages that came before can still be read.
   [[nodiscard]] int error() const { return error_; }
@@ -52,7 +66,7 @@ class Connection {
   explicit Connection(Descriptor socket);
   void flush();
 
-  Descriptor socket_;
+  Socket socket_;
   std::string unsent_, unread_;
   int error_ = 0;
 };

@@ -44,10 +44,8 @@ Descriptor Rendezvous::receive_file() {
     }
     return number;
   });
-  if (file || errno == EAGAIN) return file;
-  require(is_reused_, ncclRemoteError, "the first rank to join has died or given up");
-  socket_ = {};
-  return {};
+  require(file || errno == EAGAIN, ncclRemoteError, "the first rank to join has died or given up");
+  return file;
 }
 
 Descriptor Rendezvous::seek() {
@@ -74,11 +72,10 @@ Descriptor Rendezvous::seek() {
   return file;
 }
 
-void Rendezvous::serve_guests(int file, const std::function<bool()>& is_over) {
+void Rendezvous::serve_guests(int file) {
   if (!is_host_) return;
   const auto accept = [&] { return accept4(*socket_, nullptr, nullptr, SOCK_CLOEXEC); };
   while (const Descriptor guest = Descriptor::adopt(accept)) {
-    if (is_over()) return;
     Envelope envelope;
     cmsghdr* header = CMSG_FIRSTHDR(&envelope.message);
     header->cmsg_len = CMSG_LEN(sizeof(file));

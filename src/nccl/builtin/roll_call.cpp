@@ -12,9 +12,9 @@ constexpr size_t max_message = 2048;
 
 // By token, from ncclGetUniqueId until this process joins.
 constinit ForkSafeMutex mutex;
-constinit std::map<uint64_t, Descriptor>* listeners = nullptr;
+constinit std::map<uint64_t, Socket>* listeners = nullptr;
 
-Descriptor take_listener(const Identity& identity) {
+Socket take_listener(const Identity& identity) {
   require(identity.maker == this_copy(), ncclInvalidUsage,
           "the ncclUniqueId was made by another copy of latebind in this process. Over MPI, the "
           "library that calls ncclGetUniqueId must also join.");
@@ -41,10 +41,15 @@ Error error_in(const Connection::Message& failure) {
 
 void RollCall::announce(Identity& identity, bool prefers_loopback) {
   identity.address = choose_own_address(prefers_loopback);
-  Descriptor listener = listen_at(identity.address);
+  Socket listener = listen_at(identity.address);
   const std::scoped_lock lock(mutex);
-  if (listeners == nullptr) listeners = new std::map<uint64_t, Descriptor>;
+  if (listeners == nullptr) listeners = new std::map<uint64_t, Socket>;
   listeners->emplace(identity.token, std::move(listener));
+}
+
+void RollCall::cancel(uint64_t token) {
+  const std::scoped_lock lock(mutex);
+  if (listeners != nullptr) listeners->erase(token);
 }
 
 RollCall::RollCall(const Identity& identity, int size)

@@ -11,7 +11,8 @@
 namespace latebind::detail::nccl::builtin {
 
 // A message's first number. Each process, the id's maker too, reports its ranks and gets the roll.
-// MPI then blocks while it makes a communicator, so they start that only once all are ready.
+// MPI then blocks while it makes a communicator, so they start that only once all are ready,
+// and none that is ready may leave before it has heard `withdrawn` or `failure`.
 enum class Word : uint64_t {
   report,     // the token, a rank, the size and an Attendee
   roll,       // an Attendee for each rank
@@ -34,6 +35,8 @@ class RollCall {
  public:
   // Listens, and puts the address in `identity`. Ranks may connect before its maker joins.
   static void announce(Identity& identity, bool prefers_loopback);
+  // Stops listening, if this process does so for that token.
+  static void cancel(uint64_t token);
 
   RollCall(const Identity& identity, int size);
 
@@ -56,7 +59,7 @@ class RollCall {
   void tell_all(const Connection::Message& message);
 
   uint64_t token_;
-  Descriptor listener_;
+  Socket listener_;
   std::list<Guest> guests_;
   std::vector<std::optional<Attendee>> roll_;
   size_t enrolled_ = 0;

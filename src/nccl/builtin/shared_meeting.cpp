@@ -9,9 +9,7 @@ using namespace std::chrono_literals;
 class SharedMeeting final : public Meeting {
  public:
   SharedMeeting(const Identity& identity, int size)
-      : rendezvous_(std::in_place, concat("latebind-nccl-", identity.token),
-                    identity.is_named != 0),
-        size_(size) {
+      : rendezvous_(std::in_place, concat("latebind-nccl-", identity.token)), size_(size) {
     require(size <= Segment::max_ranks, ncclInvalidArgument, "the built-in NCCL takes at most ",
             Segment::max_ranks, " ranks on one machine");
   }
@@ -25,7 +23,7 @@ class SharedMeeting final : public Meeting {
       segment_ = std::make_shared<Segment>(std::move(file), size_);
     }
     claim_places();
-    if (rendezvous_) rendezvous_->serve_guests(segment_->file(), [&] { return is_full(); });
+    if (rendezvous_) rendezvous_->serve_guests(segment_->file());
     // Whoever has died after that had joined, and is missed by the first call that needs it.
     if (!is_refused_ && is_full()) {
       rendezvous_.reset();

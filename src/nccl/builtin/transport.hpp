@@ -102,9 +102,14 @@ class Meeting {
  public:
   virtual ~Meeting() = default;
 
+  // False once one more rank could only be refused, and the others may be unable to give up.
+  [[nodiscard]] virtual bool has_room() const { return true; }
   virtual void enter(int rank, int size) = 0;
   // Whether all have come.
   virtual bool poll() = 0;
+  // Throws the error, or has `poll` throw it once leaving strands no other process. If it is too
+  // late for that, the meeting goes on to its end.
+  virtual void interrupt(const Error& error) { throw Error(error); }
   virtual void give_up(const Error&) {}
   // As far as this process knows.
   [[nodiscard]] virtual std::vector<int> missing_ranks() const = 0;
