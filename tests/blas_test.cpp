@@ -6,6 +6,7 @@
 #include <cmath>
 #include <complex>
 #include <csignal>
+#include <thread>
 #include <utility>
 
 #include "support/checks.hpp"
@@ -147,6 +148,7 @@ TEST_CASE("a BLAS that ends the process is passed over, and the host sees nothin
   static int* const seen = static_cast<int*>(
       mmap(nullptr, sizeof(int), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
   for (const auto& [routine, end] : {std::pair<std::string, std::string>{"dgemm_", "exit(0)"},
+                                     {"dgemm_", "__builtin_trap()"},
                                      {"__attribute__((constructor)) start", "abort()"}}) {
     const std::string file = broken_blas(system_library("blas/libblas.so.3"), routine,
                                          R"(fputs("no back end", stderr);)" + end);
@@ -162,6 +164,19 @@ TEST_CASE("a BLAS that ends the process is passed over, and the host sees nothin
           }) == "");
     CHECK(*seen > 0);  // The case came to its own end.
   }
+}
+
+TEST_CASE(
+    "a BLAS that ends the process is passed over while another thread holds a lock it needs") {
+  if (TEST_IS_EMULATED) skip("the emulator cannot copy a process without SIGCHLD");
+  const std::string file = broken_blas(system_library("blas/libblas.so.3"), "dgemm_",
+                                       R"(fputs("no back end", stderr); exit(3))");
+  set("LATEBIND_BLAS", file + ",builtin");
+  std::string provider;
+  flockfile(stderr);
+  std::thread([&] { provider = blas().provider(); }).join();
+  funlockfile(stderr);
+  CHECK(provider == "builtin");
 }
 
 TEST_CASE("providers with 64-bit integers, or only one interface, give right results") {

@@ -65,7 +65,7 @@ TEST_CASE("a provider's constructor may fork") {
 
 // glibc does not run OpenBLAS's fork handler, which is registered after the fork has begun.
 TEST_CASE("a child forked while OpenBLAS loads can use its threads") {
-  set("LATEBIND_BLAS", system_library("openblas-pthread/libopenblas.so.0"));
+  latebind::blas().set_selection(system_library("openblas-pthread/libopenblas.so.0"));
   set("OPENBLAS_NUM_THREADS", "2");
   std::latch is_forking(1);
   std::latch has_loaded(1);
@@ -81,6 +81,16 @@ TEST_CASE("a child forked while OpenBLAS loads can use its threads") {
   });
   in_bare_child([] { CHECK(is_product_right(300)); });
   CHECK(is_product_right(300));
+}
+
+TEST_CASE("a search leaves alone the threads of an OpenBLAS that it has loaded") {
+  set("LATEBIND_BLAS", system_library("openblas-pthread/libopenblas.so.0"));
+  set("OPENBLAS_NUM_THREADS", "2");
+  std::thread([] { CHECK(latebind::blas().available()); }).join();
+  // Another part of the program could be using them already.
+  const auto* are_threads_up = static_cast<int*>(
+      dlsym(dlopen(std::string(latebind::blas().path()).c_str(), RTLD_NOW), "blas_server_avail"));
+  CHECK(*are_threads_up == 1);
 }
 
 TEST_CASE("fork does not wait for a load that waits for it, and the child avoids that library") {

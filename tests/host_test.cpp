@@ -5,11 +5,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 #include <filesystem>
-#include <fstream>
 #include <thread>
 
 #include "support/checks.hpp"
-#include "test_config.hpp"
 
 using latebind::nccl;
 
@@ -125,25 +123,20 @@ TEST_CASE("running out of file descriptors is an error that passes") {
   CHECK(version() == 21801);
 }
 
-#ifndef __SANITIZE_THREAD__  // TSan ends the process when it cannot map memory of its own.
 TEST_CASE("running out of address space is tried again at the next question") {
-  if (TEST_IS_EMULATED) skip("the emulator ignores the limit");
   // With 16 MB to spare OpenBLAS cannot be mapped, and with 100 its threads would get no buffer.
   for (const auto& [name, spare] :
        {std::pair{"libopenblas.so.0", 16}, {"libopenblas.so.0", 100}, {"libblis.so.4", 4}}) {
     const std::string file = system_library(name);
     for (const char* rest : {"", ",builtin"}) {
-      afresh([&, megabytes = rlim_t(spare)] {
+      afresh([&, megabytes = spare] {
         set("LATEBIND_BLAS", file + rest);
-        rlim_t pages = 0;
-        std::ifstream("/proc/self/statm") >> pages;
-        rlimit usual{};
-        getrlimit(RLIMIT_AS, &usual);
-        const rlimit tight{pages * getpagesize() + (megabytes << 20), usual.rlim_max};
-        setrlimit(RLIMIT_AS, &tight);
-        const latebind::Report* first = &latebind::blas().report();
-        const latebind::Report* second = &latebind::blas().report();
-        setrlimit(RLIMIT_AS, &usual);
+        const latebind::Report* first = nullptr;
+        const latebind::Report* second = nullptr;
+        with_address_space_for(megabytes, [&] {
+          first = &latebind::blas().report();
+          second = &latebind::blas().report();
+        });
         CHECK(first == second);
         CHECK_CONTAINS(first->text, "no_resources");
         CHECK(latebind::blas().path() == file);
@@ -153,18 +146,23 @@ TEST_CASE("running out of address space is tried again at the next question") {
     }
   }
 }
-#endif
 
 TEST_CASE("a setting that is made during another thread's search is used or refused") {
   const std::string slow =
       quirky_nccl("slow/libnccl.so.2", "SLOW_LOAD=\"" + path("started") + "\"");
   const std::string other = fake_nccl("other/libnccl.so.2", 22703);
-  nccl().set_selection(slow);
-  const std::jthread searcher([] { static_cast<void>(nccl().available()); });
-  wait_for_file(path("started"));
-  const latebind_error result = latebind_set_selection(latebind_nccl(), other.c_str());
-  CHECK(result == LATEBIND_ERROR_ALREADY_LOADED);
-  CHECK(version() == 21801);
+  for (const bool does_search_succeed : {true, false}) {
+    std::filesystem::remove(path("started"));
+    afresh([&] {
+      nccl().set_selection(slow);
+      if (!does_search_succeed) nccl().set_minimum_version("2.20");
+      const std::jthread searcher([] { static_cast<void>(nccl().available()); });
+      wait_for_file(path("started"));
+      const latebind_error result = latebind_set_selection(latebind_nccl(), other.c_str());
+      CHECK(result == (does_search_succeed ? LATEBIND_ERROR_ALREADY_LOADED : LATEBIND_OK));
+      CHECK(version() == (does_search_succeed ? 21801 : 22703));
+    });
+  }
 }
 
 TEST_CASE("an exception from the log callback does not cross a C function") {

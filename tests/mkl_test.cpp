@@ -2,6 +2,7 @@
 #include <cblas.h>
 #include <dlfcn.h>
 #include <lapacke.h>
+#include <unistd.h>
 #include <algorithm>
 #include <array>
 #include <filesystem>
@@ -82,6 +83,34 @@ TEST_CASE("beside GNU OpenMP, BLAS and LAPACK are right, and the environment is 
   }
 }
 
+TEST_CASE("beside GNU OpenMP, a forked child can compute too") {
+  set("MKL_NUM_THREADS", "2");
+  set("MKL_DYNAMIC", "FALSE");
+  link_gnu_openmp();
+  set("LATEBIND_BLAS", releases().front());
+  check_product();
+  afresh([] {
+    alarm(30);
+    check_product();
+    _exit(has_failed ? 1 : 0);
+  });
+}
+
+TEST_CASE("the first call goes to the MKL that a question named, whatever is loaded meanwhile") {
+  set("MKLROOT", conda_path("mkl"));
+  CHECK(blas().provider() == "mkl");
+  dlopen(system_library("libopenblas.so.0").c_str(), RTLD_NOW);
+  check_product();
+  CHECK(blas().provider() == "mkl");
+}
+
+TEST_CASE("an MKL that the address space has no room for is passed over until it has") {
+  const std::string runtime = releases().front();
+  set("LATEBIND_BLAS", runtime + ",builtin");
+  with_address_space_for(150, [&] { CHECK(result_at(blas(), runtime) == "no_resources"); });
+  CHECK(blas().version() == "2021.4");
+}
+
 TEST_CASE("a threading layer that the user or the host set is kept") {
   link_gnu_openmp();
   for (const std::string& runtime : releases()) {
@@ -91,6 +120,11 @@ TEST_CASE("a threading layer that the user or the host set is kept") {
       check_product();
       CHECK(has_loaded("libmkl_sequential"));
     });
+    CHECK_CONTAINS(afresh([] {
+                     set("MKL_THREADING_LAYER", "INTEL");
+                     blas().load();
+                   }),
+                   "can give wrong results");
     afresh([&] {
       CHECK(blas().available());
       CHECK(function_of<int(int)>(runtime, "MKL_Set_Threading_Layer")(1) == 1);

@@ -42,14 +42,10 @@ void read_cblas(Call& call, const Word* word) {
   }
 }
 
-// lsame_, xerbla_ and xerbla_array_, for providers that have none that fits.
+// xerbla_ and xerbla_array_, for providers that have none that fits.
 Value run_helper(size_t index, const Word* words) {
   const auto* text = words[0].as<const char*>();
   const std::string_view name = function_names[index].text;
-  if (name == "lsame_") {
-    const std::string both = lowercase(std::string{*text, *words[1].as<const char*>()});
-    return {.number = {}, .position = both[0] == both[1] ? 1 : 0};
-  }
   // C callers omit the hidden length, so the name is taken to be Fortran 77's six characters.
   const bool has_length = name == "xerbla_array_";
   const size_t length = has_length ? load_integer(words[1].pointer, 32) : strnlen(text, 6);

@@ -91,6 +91,13 @@ void* native_function(const Backend& backend, Form form, const Quirks& quirks) {
   return is_unlike_gfortran ? nullptr : symbols.fortran[form.routine];
 }
 
+int lsame(const char* one, const char* other, size_t, size_t) {
+  const auto upper = [](char letter) {
+    return letter >= 'a' && letter <= 'z' ? letter - 'a' + 'A' : letter;
+  };
+  return upper(*one) == upper(*other) ? 1 : 0;
+}
+
 Checked<std::unique_ptr<Binding>> bind(Backend& backend, const Quirks& quirks) {
   auto kernels = builtin::choose_kernels();
   if (!kernels) return kernels.rejection();
@@ -109,6 +116,7 @@ Checked<std::unique_ptr<Binding>> bind(Backend& backend, const Quirks& quirks) {
     binding->serve(index,
                    native ? reinterpret_cast<dispatch::Entry>(native) : binding->entries()[index]);
   }
+  binding->table.lsame_ = lsame;
   return binding;
 }
 
@@ -161,6 +169,8 @@ loader::Probed probe(const SharedObject& object, const loader::Contents&,
   auto mkl_layer = prepare_for_calls(object, catalog);
   if (!mkl_layer) return mkl_layer.rejection();
 
+  // Its dgemm_ may call lsame_ by name, and a program that exports ours would search again.
+  __atomic_store_n(&slots.lsame_, &lsame, __ATOMIC_RELEASE);
   const Quirks& quirks = quirks_of(provider.name, object);
   Backend backend;
   backend.has_wide_offsets = quirks.has_wide_offsets;
@@ -179,7 +189,7 @@ loader::Probed probe(const SharedObject& object, const loader::Contents&,
   (*binding)->details = {
       {"integer_width", *width},
       {"threading", mkl_layer->empty() ? threading : threading_of_layer(*mkl_layer)}};
-  note_fork_handler(object, **binding);
+  note_hazards(object, **binding);
   return {std::move(*binding)};
 }
 

@@ -29,6 +29,22 @@ loader::Objection check_internals(const SharedObject& object, const loader::Cata
   return std::nullopt;
 }
 
+// OpenBLAS stops its threads before a fork, or the child would wait for them.
+void note_fork_handler(const SharedObject& object, loader::Accepted& accepted) {
+  constexpr const char* handler = "blas_thread_shutdown_";
+  accepted.fork_handler = object.function<void()>(handler);
+  if (accepted.fork_handler != nullptr || object.symbol(flexiblas.markers.data()) == nullptr)
+    return;
+  // FlexiBLAS opens its back end privately.
+  const loader::Host host;
+  for (const loader::LoadedObject& loaded : host.objects()) {
+    const auto back_end = contains(loaded.link.soname, "openblas")
+                              ? SharedObject::if_loaded(loaded.path)
+                              : std::nullopt;
+    if (back_end) accepted.fork_handler = back_end->function<void()>(handler);
+  }
+}
+
 }  // namespace
 
 bool may_end_process(const loader::Contents& contents, const loader::Provider& provider) {
@@ -36,10 +52,9 @@ bool may_end_process(const loader::Contents& contents, const loader::Provider& p
   // Once loaded, it has found its back end.
   if (provider.name == flexiblas.name)
     return !SharedObject::if_loaded(std::string(contents.path()));
-  // Any unknown library is called "reference". The real one exits only for a bad argument.
-  if (provider.name != "reference" || contents.exports("RowMajorStrg")) return false;
-  return std::ranges::any_of(words("exit _exit abort"),
-                             [&](auto name) { return contents.imports(name); });
+  // Any unknown library is called "reference". Netlib's own stop only for a bad argument.
+  return provider.name == "reference" && !contents.exports("RowMajorStrg") &&
+         !contents.imports("_gfortran_stop_string");
 }
 
 loader::Objection check_before_loading(const loader::Contents& contents) {
@@ -60,18 +75,12 @@ loader::Checked<std::string_view> prepare_for_calls(const SharedObject& object,
   return runtime ? runtime->prepare_for_calls() : std::string_view();
 }
 
-void note_fork_handler(const SharedObject& object, loader::Accepted& accepted) {
-  constexpr const char* handler = "blas_thread_shutdown_";
-  accepted.fork_handler = object.function<void()>(handler);
-  if (accepted.fork_handler != nullptr || object.symbol(flexiblas.markers.data()) == nullptr)
-    return;
-  // FlexiBLAS opens its back end privately.
-  const loader::Host host;
-  for (const loader::LoadedObject& loaded : host.objects()) {
-    const auto back_end = contains(loaded.link.soname, "openblas")
-                              ? SharedObject::if_loaded(loaded.path)
-                              : std::nullopt;
-    if (back_end) accepted.fork_handler = back_end->function<void()>(handler);
+void note_hazards(const SharedObject& object, loader::Accepted& accepted) {
+  note_fork_handler(object, accepted);
+  if (const auto runtime = Mkl::behind(object); runtime && runtime->mixes_openmp()) {
+    accepted.warnings.emplace_back(
+        "MKL was told to use Intel's OpenMP, which can give wrong results beside GNU's: unset "
+        "MKL_THREADING_LAYER");
   }
 }
 

@@ -16,8 +16,8 @@ loader::Objection check_before_loading(const loader::Contents& contents);
 loader::Checked<std::string_view> prepare_for_calls(const loader::SharedObject& object,
                                                     const loader::Catalog& catalog);
 
-// OpenBLAS stops its threads before a fork, or the child would wait for them.
-void note_fork_handler(const loader::SharedObject& object, loader::Accepted& accepted);
+// Notes its fork handler, and warns of a hazard that the user has asked for.
+void note_hazards(const loader::SharedObject& object, loader::Accepted& accepted);
 
 // A forwarding library with no back end has every name, and computes nothing.
 loader::Rejection wrong_answer(std::string_view routine);

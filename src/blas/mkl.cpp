@@ -1,10 +1,13 @@
 #include "blas/mkl.hpp"
 
+#include <pthread.h>
 #include <unistd.h>
 #include <algorithm>
 #include <array>
+#include <atomic>
 
 #include "blas/openmp.hpp"
+#include "loader/headroom.hpp"
 #include "loader/paths.hpp"
 #include "loader/text.hpp"
 
@@ -43,6 +46,17 @@ std::string part_beside(const std::string& file, std::string_view name) {
 
 bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 
+// GNU's runtime waits for ever, in a forked child, for the threads that the parent had.
+void use_one_thread_after_fork(const std::string& file) {
+  static constinit std::atomic<void (*)(int)> set_threads = nullptr;
+  auto runtime = SharedObject::if_loaded(file);
+  auto* function = runtime ? runtime->function<void(int)>("MKL_Set_Num_Threads") : nullptr;
+  if (function == nullptr) return;
+  runtime->keep_forever();
+  if (set_threads.exchange(function) != nullptr) return;
+  pthread_atfork(nullptr, nullptr, [] { set_threads.load()(1); });
+}
+
 }  // namespace
 
 Mkl::Mkl(Setter* set_threading, std::string file)
@@ -70,6 +84,10 @@ bool Mkl::has_loaded(std::string_view part_name) const {
 
 bool Mkl::is_untouched() const {
   return std::ranges::none_of(layers, [&](const Layer& layer) { return has_loaded(layer.part); });
+}
+
+bool Mkl::mixes_openmp() const {
+  return has_loaded("intel_thread") && global_openmp() == OpenMp::gnu;
 }
 
 std::string_view Mkl::safe_threading() const {
@@ -106,29 +124,38 @@ Objection Mkl::check_threading(std::string_view name) {
   return runtime.empty() ? lacks(layer.runtime) : Contents::check_dependency(runtime);
 }
 
-// MKL takes the best kernel that is there.
-Objection Mkl::check_kernels() const {
-  for (const auto kernel : words("def mc mc3 avx avx2 avx512 avx512_mic avx10")) {
-    if (!exists(part(kernel))) continue;
-    if (auto flaw = Contents::check_dependency(part(kernel))) return flaw;
+std::vector<std::string> Mkl::kernels() const {
+  std::vector<std::string> files;
+  for (const auto name : words("def mc mc3 avx avx2 avx512_mic avx512 avx10")) {
+    if (exists(part(name))) files.push_back(part(name));
   }
-  return std::nullopt;
+  return files;
 }
 
 loader::Checked<std::string_view> Mkl::choose_threading() {
   const std::string interface =
       concat(has_gnu_interface() ? "gf" : "intel", has_wide_integers() ? "_ilp64" : "_lp64");
-  for (const std::string& file : {part("core"), part(interface)}) {
-    if (auto flaw = Contents::check_dependency(file)) return *flaw;
+  std::vector<std::string> needed{part("core"), part(interface)};
+  const auto all_kernels = kernels();
+  for (const auto& files : {needed, all_kernels}) {
+    for (const std::string& file : files) {
+      if (auto flaw = Contents::check_dependency(file)) return *flaw;
+    }
   }
-  if (auto flaw = check_kernels()) return *flaw;
 
-  const std::string_view wanted = users_layer().empty() ? safe_threading() : users_layer();
-  const Objection flaw = check_threading(wanted);
-  if (!flaw) return wanted;
-  if (users_layer().empty() && !check_threading("sequential"))
-    return std::string_view("sequential");
-  return *flaw;
+  std::string_view layer = users_layer().empty() ? safe_threading() : users_layer();
+  if (const Objection flaw = check_threading(layer)) {
+    if (!users_layer().empty() || check_threading("sequential")) return *flaw;
+    layer = "sequential";
+  }
+
+  // It loads one kernel, and the newest is about the largest. The rest is for its runtime and
+  // buffers.
+  needed.push_back(part(find_layer(layer)->part));
+  if (!all_kernels.empty()) needed.push_back(all_kernels.back());
+  if (auto shortage = loader::check_headroom(needed, [] { return size_t{128} << 20; }))
+    return *shortage;
+  return layer;
 }
 
 loader::Checked<std::string_view> Mkl::prepare_for_calls() {
@@ -137,13 +164,13 @@ loader::Checked<std::string_view> Mkl::prepare_for_calls() {
   if (!wanted) return wanted;
   const size_t number = set_threading_(static_cast<int>(find_layer(*wanted) - layers.begin()));
   const std::string_view layer = number < layers.size() ? layers.at(number).name : *wanted;
-  // The runtime that was global when the layer was loaded is still the first.
-  if (!is_first && layer == "intel" && users_layer().empty() && global_openmp() == OpenMp::gnu) {
+  if (mixes_openmp() && users_layer().empty()) {
     return loader::Rejection{
         loader::Result::wrong_abi,
         "the program has already run it on Intel's OpenMP, which gives wrong results beside GNU's",
         "set MKL_THREADING_LAYER=GNU"};
   }
+  if (is_first && layer == "gnu" && users_layer().empty()) use_one_thread_after_fork(file_);
   return layer;
 }
 

@@ -20,6 +20,9 @@ class Mkl {
   // Whether the first call is still to come.
   [[nodiscard]] bool is_untouched() const;
 
+  // Whether it runs on Intel's OpenMP while GNU's answers for the names that they share.
+  [[nodiscard]] bool mixes_openmp() const;
+
   // The threading layer that suits the host and is installed, unless the user chose another.
   // Rejects an MKL whose first call would end the process.
   [[nodiscard]] loader::Checked<std::string_view> choose_threading();
@@ -43,7 +46,7 @@ class Mkl {
   [[nodiscard]] std::string part(std::string_view name) const;
   [[nodiscard]] bool has_loaded(std::string_view part_name) const;
   [[nodiscard]] loader::Objection check_threading(std::string_view layer);
-  [[nodiscard]] loader::Objection check_kernels() const;
+  [[nodiscard]] std::vector<std::string> kernels() const;
   [[nodiscard]] std::string_view safe_threading() const;
 
   Setter* set_threading_;

@@ -1,5 +1,6 @@
 #include "blas/openblas.hpp"
 
+#include <pthread.h>
 #include <sched.h>
 #include <sys/resource.h>
 #include <algorithm>
@@ -14,8 +15,16 @@
 namespace latebind::detail::blas {
 namespace {
 
-// The largest buffer that a build has, with its thread's stack.
-constexpr size_t bytes_per_thread = size_t{128 + 8} << 20;
+// The largest buffer that a build has, and the thread's stack.
+size_t bytes_per_thread() {
+  pthread_attr_t defaults;
+  size_t stack = 0;
+  if (pthread_getattr_default_np(&defaults) == 0) {
+    pthread_attr_getstacksize(&defaults, &stack);
+    pthread_attr_destroy(&defaults);
+  }
+  return (size_t{128} << 20) + stack;
+}
 
 // Counting the caller's; 0 if loading `contents` brings no OpenBLAS.
 size_t thread_count(const loader::Contents& contents) {
@@ -52,8 +61,8 @@ bool can_start(size_t count) {
 }  // namespace
 
 loader::Objection check_room_for_openblas(const loader::Contents& contents) {
-  auto objection =
-      check_headroom(contents, [&] { return thread_count(contents) * bytes_per_thread; });
+  auto objection = loader::check_headroom(
+      contents.new_files(), [&] { return thread_count(contents) * bytes_per_thread(); });
   // Starting threads takes time, and is not worth it under a usual limit.
   rlimit limit{};
   if (!objection && getrlimit(RLIMIT_NPROC, &limit) == 0 && limit.rlim_cur < 4096) {

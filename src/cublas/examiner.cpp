@@ -35,7 +35,8 @@ loader::Objection screen(const Contents& contents, const loader::Provider&,
   }
   if (!settings.avoids_slow_loads) {
     // Releases 12.0 and 13.0 take a few megabytes.
-    if (auto objection = check_headroom(contents, [] { return size_t{32} << 20; }))
+    if (auto objection =
+            loader::check_headroom(contents.new_files(), [] { return size_t{32} << 20; }))
       return objection;
   }
   const std::string named = contents.version_in_name();

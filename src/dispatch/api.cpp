@@ -102,13 +102,17 @@ std::unique_ptr<Binding> Api::search(const loader::Settings& settings) const {
 // Each thread that finds no binding searches for itself, and the first to finish publishes. Waiting
 // for another thread instead would deadlock whenever this one is inside a library's constructor.
 const Binding* Api::bind(Purpose purpose) noexcept {
-  if (const Binding* known = binding_.load(); is_up_to_date(known, purpose)) return known;
+  const Binding* known = binding_.load();
+  if (is_up_to_date(known, purpose)) return known;
   const Undisturbed undisturbed;
   try {
     const SettingsInUse in_use(*this);
     const loader::Settings* given = settings_.get();
     loader::Settings settings = given != nullptr ? *given : loader::Settings{};
     settings.is_question = purpose == Purpose::question;
+    if (is_bound_to_provider(known) && !known->report().met_shortage()) {
+      settings.preview = &known->report();
+    }
     auto binding = search(settings);
     binding->settings_ = given;
     // Until a call needs it, the next in line does not displace a provider that may yet load.

@@ -59,7 +59,7 @@ loader::Probed probe(const loader::SharedObject& object, const Contents& content
   if (auto objection = check_own_lapacke(*binding)) return *objection;
   describe_calls(*library, *binding);
   add_lapacke(*binding, *library);
-  blas::note_fork_handler(object, *binding);
+  blas::note_hazards(object, *binding);
   return {std::move(binding)};
 }
 

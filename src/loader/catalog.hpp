@@ -76,6 +76,8 @@ struct Settings {
 
   // No call is waiting, so a preview will do.
   bool is_question = false;
+  // What a preview has told the program. Its file is tried first.
+  const Report* preview = nullptr;
 
   // For `latebind doctor`: to be quick, to try one candidate in place of the selection, and to know
   // which one it was that crashed.

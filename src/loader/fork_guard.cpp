@@ -1,6 +1,9 @@
 #include "loader/fork_guard.hpp"
 
 #include <pthread.h>
+#include <vector>
+
+#include "loader/published.hpp"
 
 namespace latebind::detail {
 namespace {
@@ -11,6 +14,9 @@ constexpr Patience patience{.in_all = 1s, .when_blocked = 50ms};
 constinit ThreadSet guarded_threads, forking_threads;
 constinit std::atomic<int> forks = 0;
 
+constinit Published<std::vector<void (*)()>> late_handlers;
+constinit std::atomic<size_t> late_handlers_called = 0;
+
 constinit thread_local struct {
   ThreadId id = 0;
   int guards = 0;
@@ -18,11 +24,19 @@ constinit thread_local struct {
   ThreadSet::Entry *as_guarded = nullptr, *as_forking = nullptr;
 } self;
 
+void call_late_handlers() {
+  const auto* handlers = late_handlers.get();
+  for (size_t next = late_handlers_called; handlers != nullptr && next < handlers->size();) {
+    if (late_handlers_called.compare_exchange_strong(next, next + 1)) (*handlers)[next++]();
+  }
+}
+
 void before_fork() {
   self.is_forking = true;
   self.as_forking = forking_threads.add(ForkGuard::this_thread());
   ++forks;
   static_cast<void>(guarded_threads.wait_for_others(patience));
+  call_late_handlers();
 }
 
 void after_fork_in_parent() {
@@ -76,6 +90,10 @@ ThreadId ForkGuard::this_thread() {
     self.id = ask_thread_id();
   }
   return self.id;
+}
+
+void ForkGuard::call_at_next_fork(void (*handler)()) {
+  late_handlers.update([&](auto& handlers) { handlers.push_back(handler); });
 }
 
 }  // namespace latebind::detail

@@ -18,6 +18,10 @@ class ForkGuard {
 
   // As ask_thread_id(), with no system call after the first.
   static ThreadId this_thread();
+
+  // glibc does not run a fork handler that was registered during that fork. This has the next fork
+  // call the prepare handler of a library that the guard has loaded, perhaps for a second time.
+  static void call_at_next_fork(void (*handler)());
 };
 
 }  // namespace latebind::detail

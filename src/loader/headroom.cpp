@@ -4,6 +4,8 @@
 #include <sys/resource.h>
 
 #include "loader/elf_header.hpp"
+#include "loader/file.hpp"
+#include "loader/shared_object.hpp"
 #include "loader/text.hpp"
 
 namespace latebind::detail::loader {
@@ -25,11 +27,12 @@ bool can_map(size_t bytes, size_t writable_bytes) {
 
 }  // namespace
 
-Objection check_headroom(const Contents& contents, const std::function<size_t()>& heap_bytes) {
+Objection check_headroom(const std::vector<std::string>& files,
+                         const std::function<size_t()>& heap_bytes) {
   if (!is_limited(RLIMIT_AS) && !is_limited(RLIMIT_DATA)) return std::nullopt;
   size_t bytes = 0;
   size_t writable_bytes = 0;
-  for (const std::string& path : contents.new_files()) {
+  for (const std::string& path : files) {
     auto file = File::open(path);
     if (!file || SharedObject::if_loaded(path)) continue;
     auto segments = read_segments(file->bytes());

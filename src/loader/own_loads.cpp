@@ -2,11 +2,9 @@
 
 #include <algorithm>
 #include <ext/atomicity.h>
-#include <mutex>
 
 #include "loader/fork_guard.hpp"
-#include "loader/fork_safe_mutex.hpp"
-#include "loader/published.hpp"
+#include "loader/handover.hpp"
 
 namespace latebind::detail::loader {
 
@@ -23,24 +21,10 @@ namespace {
 
 constinit Handover<OwnLoad::Record> newest;
 
-constinit ForkSafeMutex handlers_mutex;
-constinit Published<std::vector<void (*)()>> called_handlers;
-
 std::vector<std::string> exposed_to_fork(std::vector<std::string> paths) {
   if (__gnu_cxx::__is_single_threaded()) return {};
   std::erase_if(paths, [](auto& path) { return SharedObject::if_loaded(path).has_value(); });
   return paths;
-}
-
-bool was_exposed_to_fork(const void* symbol) {
-  const auto holds_it = [&](const std::string& path) {
-    const auto object = SharedObject::if_loaded(path);
-    return object && object->holds(symbol);
-  };
-  for (const auto* record = newest.load(); record != nullptr; record = record->previous) {
-    if (std::ranges::any_of(record->exposed, holds_it)) return true;
-  }
-  return false;
 }
 
 }  // namespace
@@ -76,16 +60,15 @@ std::vector<SharedObject> half_loaded_objects() {
   return objects;
 }
 
-// Every search comes here before it publishes, so no call is using the library yet.
-void make_up_for_missed_fork(void (*handler)()) {
-  const auto* address = reinterpret_cast<const void*>(handler);
-  if (!was_exposed_to_fork(address)) return;
-  keep_module_of(address);
-  const std::lock_guard lock(handlers_mutex);
-  const auto* called = called_handlers.get();
-  if (called != nullptr && std::ranges::count(*called, handler) > 0) return;
-  called_handlers.update([&](auto& handlers) { handlers.push_back(handler); });
-  handler();
+bool was_exposed_to_fork(const void* symbol) {
+  const auto holds_it = [&](const std::string& path) {
+    const auto object = SharedObject::if_loaded(path);
+    return object && object->holds(symbol);
+  };
+  for (const auto* record = newest.load(); record != nullptr; record = record->previous) {
+    if (std::ranges::any_of(record->exposed, holds_it)) return true;
+  }
+  return false;
 }
 
 }  // namespace latebind::detail::loader

@@ -28,8 +28,7 @@ bool is_own_load(const std::string& path);
 // What another thread was still loading when this process was forked. Nothing will finish that.
 std::vector<SharedObject> half_loaded_objects();
 
-// glibc does not run a fork handler that was registered during that fork. So if another thread
-// could have been forking while we loaded its library, this calls the prepare handler, once.
-void make_up_for_missed_fork(void (*handler)());
+// Whether we loaded the library that holds `symbol` while another thread could have been forking.
+bool was_exposed_to_fork(const void* symbol);
 
 }  // namespace latebind::detail::loader

@@ -6,10 +6,12 @@
 #include <unistd.h>
 #include <array>
 #include <csignal>
+#include <cstdio>
 #include <memory>
 #include <thread>
 
 #include "loader/paths.hpp"
+#include "loader/shared_object.hpp"
 #include "loader/text.hpp"
 #include "loader/threads.hpp"
 
@@ -37,10 +39,10 @@ void detach_from_host(int output) {
 }
 
 // Nothing if the copy is stuck. It inherits every lock that another thread was holding.
-std::optional<int> wait_for(pid_t copy) {
+std::optional<int> wait_for(pid_t copy, int blocked_milliseconds) {
   using namespace std::chrono_literals;
   int status = 0;
-  for (int pauses = 0, blocked = 0; pauses < 10'000 && blocked < 200; ++pauses) {
+  for (int pauses = 0, blocked = 0; pauses < 10'000 && blocked < blocked_milliseconds; ++pauses) {
     const pid_t ended = waitpid(copy, &status, WNOHANG | __WALL);
     if (ended != 0) return ended == copy ? std::optional(status) : std::nullopt;
     blocked = is_waiting_for_lock(copy) ? blocked + 1 : 0;
@@ -52,9 +54,23 @@ std::optional<int> wait_for(pid_t copy) {
   return std::nullopt;
 }
 
-std::optional<int> run_in_copy(const std::function<void()>& work, int output) {
+std::optional<int> run_in_copy(const std::function<void()>& work, int output, int patience) {
+  // The locks that the work is sure to need: two are held, and the dynamic linker's was just free.
+  const std::array streams{stdout, stderr};
+  std::array<bool, 2> is_held{};
+  for (int tries = 0; tries < 1000 && !(is_held[0] && is_held[1]); ++tries) {
+    for (size_t i = 0; i < streams.size(); ++i)
+      is_held[i] = is_held[i] || ftrylockfile(streams[i]) == 0;
+    std::this_thread::yield();
+  }
+  SharedObject::global_symbol("malloc");
   const auto copy = static_cast<pid_t>(syscall(SYS_clone, 0, nullptr, nullptr, nullptr, nullptr));
-  if (copy != 0) return copy > 0 ? wait_for(copy) : std::nullopt;
+  for (size_t i = 0; i < streams.size(); ++i) {
+    if (is_held[i]) funlockfile(streams[i]);
+  }
+  // Where the system forbids a copy, a sound library must still be usable.
+  if (copy < 0) return W_EXITCODE(status_survived, 0);
+  if (copy > 0) return wait_for(copy, patience);
   try {
     detach_from_host(output);
     work();
@@ -80,10 +96,15 @@ Objection rehearse(const std::function<void()>& work) {
   if (output < 0) throw_if_shortage(errno);
   const std::shared_ptr<void> at_the_end(nullptr, [output](void*) { close(output); });
   std::optional<int> status;
-  for (int tries = 0; tries < 3 && !status; ++tries) status = run_in_copy(work, output);
-  if (!status || (WIFEXITED(*status) && WEXITSTATUS(*status) == status_survived)) {
-    return std::nullopt;
+  for (int milliseconds = 10; milliseconds <= 200 && !status; milliseconds += milliseconds / 2) {
+    status = run_in_copy(work, output, milliseconds);
   }
+  if (!status) {
+    return Rejection{Result::no_resources,
+                     "it has to be tried in a copy of this process first, and each copy got stuck",
+                     "call latebind_load before the program starts other threads"};
+  }
+  if (WIFEXITED(*status) && WEXITSTATUS(*status) == status_survived) return std::nullopt;
   const std::string last_words = last_sentence(output);
   return Rejection{Result::load_failed,
                    concat("it ended a copy of this process that tried it",

@@ -22,6 +22,13 @@ bool is_broken(Result result) {
          result == Result::wrong_answer || result == Result::no_resources;
 }
 
+void keep_fork_handler(void (*handler)()) {
+  const auto* address = reinterpret_cast<const void*>(handler);
+  if (handler == nullptr || !was_exposed_to_fork(address)) return;
+  keep_module_of(address);
+  ForkGuard::call_at_next_fork(handler);
+}
+
 // "LD_LIBRARY_PATH (2 folders), ld.so.cache"
 std::string describe_sources(std::span<const Place> places) {
   std::vector<std::pair<std::string_view, size_t>> counts;
@@ -48,12 +55,12 @@ class Search {
     note_environment();
     if (settings_.only_candidate) {
       try_file(*settings_.only_candidate, nullptr);
-    } else {
+    } else if (settings_.preview == nullptr || !try_previewed(*settings_.preview)) {
       try_selection();
     }
     if (!best_) return {std::move(report_), {}, nullptr};
     Accepted& accepted = *best_->accepted;
-    if (accepted.fork_handler != nullptr) make_up_for_missed_fork(accepted.fork_handler);
+    keep_fork_handler(accepted.fork_handler);
     report_.version = accepted.version;
     report_.details = accepted.details;
     report_.deserves_warning |= !accepted.warnings.empty();
@@ -87,6 +94,16 @@ class Search {
     const auto own = std::ranges::find(host_.objects(), true, &LoadedObject::holds_latebind);
     if (own == host_.objects().end() || own->path.empty() || is_latebind(own->link.soname)) return;
     if (auto object = SharedObject::if_loaded(own->path)) object->keep_forever();
+  }
+
+  bool try_previewed(const Report& preview) {
+    report_.selection = preview.selection;
+    report_.selection_source = preview.selection_source;
+    report_.places = preview.places;
+    report_.deserves_warning = preview.deserves_warning;
+    report_.attempts = preview.attempts;
+    std::erase_if(report_.attempts, [](auto& each) { return each.result == Result::selected; });
+    return try_file({preview.path, preview.source, true, true}, nullptr);
   }
 
   void try_selection() {

@@ -151,12 +151,14 @@ Objection check_in_a_copy(const Candidate& candidate, const Contents& contents,
   if (demands.is_rehearsal || may_end_process == nullptr || !may_end_process(contents, known)) {
     return std::nullopt;
   }
-  return rehearse([&] {
+  auto objection = rehearse([&] {
     const Settings for_a_call;
     std::vector<std::string> opened;
     auto loaded = load(candidate, {demands.catalog, for_a_call, nullptr, true}, host, opened);
     if (loaded) loaded->object.keep_forever();
   });
+  // Another thread may have loaded it meanwhile.
+  return objection && may_end_process(contents, known) ? objection : std::nullopt;
 }
 
 Checked<Loaded> load(const Candidate& candidate, const Demands& demands, Host& host,

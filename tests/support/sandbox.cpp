@@ -168,6 +168,20 @@ std::string afresh(const std::function<void()>& body) {
   return ending.error_output;
 }
 
+void with_address_space_for(int megabytes, const std::function<void()>& body) {
+  if (TEST_IS_EMULATED) skip("the emulator ignores limits on memory");
+  if (dlsym(RTLD_DEFAULT, "__sanitizer_print_stack_trace") != nullptr) {
+    skip("a sanitizer ends the process when it cannot map memory of its own");
+  }
+  rlimit usual{};
+  getrlimit(RLIMIT_AS, &usual);
+  const rlim_t used = std::stoul(read_file("/proc/self/statm")) * getpagesize();
+  const rlimit tight{used + (static_cast<rlim_t>(megabytes) << 20), usual.rlim_max};
+  setrlimit(RLIMIT_AS, &tight);
+  body();
+  setrlimit(RLIMIT_AS, &usual);
+}
+
 void enter_empty_root() {
   const std::string id_map = "0 " + std::to_string(geteuid()) + " 1";
   const std::string group_map = "0 " + std::to_string(getegid()) + " 1";

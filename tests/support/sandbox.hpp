@@ -58,6 +58,9 @@ Ending in_child(const std::function<void()>& body);
 // The same, for a body that must end normally. Returns what it wrote to stderr.
 std::string afresh(const std::function<void()>& body);
 
+// Runs `body` under a limit that leaves so many megabytes of address space.
+void with_address_space_for(int megabytes, const std::function<void()>& body);
+
 // Makes the scratch folder this process's root, so that the machine's libraries are really absent.
 // Afterwards path("x") is "/x". Skips the case where namespaces are forbidden.
 void enter_empty_root();
