@@ -137,7 +137,7 @@ int choose_wait_all(int count, MPI_Request* requests, MPI_Status* statuses) {
   if (!is_running()) return inner().MPI_Waitall(count, requests, statuses);
   int level = MPI_THREAD_SINGLE;
   inner().MPI_Query_thread(&level);
-  wait_all = level == MPI_THREAD_MULTIPLE ? wait_for_each : inner().MPI_Waitall;
+  wait_all = level != MPI_THREAD_SINGLE ? wait_for_each : inner().MPI_Waitall;
   return wait_all.load()(count, requests, statuses);
 }
 

@@ -81,9 +81,6 @@ TEST_CASE("every class is its own class, has a text, and passes through a handle
 }
 
 TEST_CASE("a failed request's error is in its status") {
-  // At these levels, Open MPI 4.1 itself hangs in MPI_Waitall on a request that has failed.
-  const bool is_between = thread_level != MPI_THREAD_SINGLE && thread_level != MPI_THREAD_MULTIPLE;
-  if (is_provider("openmpi 4") && is_between) return;
   // Open MPI does not notice that a message to the same rank is too long.
   if (is_provider("openmpi") && size == 1) return;
   int value = 0;
