@@ -167,7 +167,8 @@ TEST_CASE("an MKL with a part missing works without it or is passed over") {
                                             {"libmkl_intel_thread", "mkl"},
                                             {"libiomp5", "mkl"},
                                             {"libmkl_def", ""}}) {
-      CAPTURE(missing);
+      const std::string part = missing;
+      CAPTURE(part);
       set("LATEBIND_BLAS", copy_without(runtime, missing) + ",builtin");
       afresh([provider = std::string(provider)] {
         // Whether it needs the default kernel depends on the processor.

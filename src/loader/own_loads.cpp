@@ -29,10 +29,10 @@ std::vector<std::string> exposed_to_fork(std::vector<std::string> paths) {
 
 }  // namespace
 
-OwnLoad::OwnLoad(const std::vector<std::string>& paths)
-    : record_(new Record{paths, exposed_to_fork(paths), ForkGuard::this_thread(), nullptr}) {
-  while (!newest.replace(record_->previous, record_)) {
-  }
+OwnLoad::OwnLoad(const std::vector<std::string>& paths) {
+  auto* record = new Record{paths, exposed_to_fork(paths), ForkGuard::this_thread(), nullptr};
+  for (const Record* seen = nullptr; !newest.replace(seen, record);) record->previous = seen;
+  record_ = record;
 }
 
 OwnLoad::~OwnLoad() { record_->loader = 0; }
