@@ -13,9 +13,6 @@ endforeach
 configure_file(input: 'config.hpp.in', output: 'config.hpp', configuration: config)
 
 internal_args = ['-fno-strict-aliasing', '-DLATEBIND_NO_CUDA_HEADERS']
-if get_option('b_sanitize') == 'thread'
-  internal_args += '-DLATEBIND_THREAD_SANITIZER'
-endif
 system_deps = [dependency('threads'), cpp.find_library('dl', required: false)]
 internal_dep = declare_dependency(
   compile_args: internal_args,
@@ -35,10 +32,6 @@ section_args = ['-ffunction-sections', '-fdata-sections']
 small_options = get_option('optimization') in ['2', '3'] ? ['optimization=s'] : []
 fast_options = get_option('optimization') in ['2', 's'] ? ['optimization=3'] : []
 
-# A function is a single jump only when it is optimised and not instrumented.
-# TSan has to see it read its slot, so there optimising would only slow the build.
-jump_options = get_option('b_sanitize') == 'thread' ? ['optimization=0'] : ['optimization=2']
-jump_args = get_option('b_sanitize') == 'thread' ? [] : ['-fno-sanitize=all']
 # C callers leave out Fortran's hidden lengths, and a tail call would write where those belong.
 no_tail_calls = '-fno-optimize-sibling-calls'
 
@@ -47,37 +40,18 @@ parts = []
 core_sources = files(
   'cuda/allocation.cpp', 'cuda/driver.cpp', 'cuda/gpus.cpp', 'cuda/memory.cpp', 'dispatch/api.cpp', 'dispatch/binding.cpp',
   'dispatch/errors.cpp', 'dispatch/failure.cpp', 'dispatch/own_library.cpp', 'dispatch/report_view.cpp',
+  'dispatch/own_library_thunks.S', 'dispatch/thunks.cpp', 'dispatch/trampolines.S',
 )
 api_sources = files('dispatch/c_api.cpp', 'dispatch/library_api.cpp')
 foreach folder : ['loader'] + apis
   subdir(folder)
 endforeach
 
-parts += static_library('core', core_sources, cpp_args: [section_args, no_tail_calls], kwargs: part_options)
-# Two small functions for each of thousands, which run only at a first call or a failure.
-# More optimisation would only slow the build.
-parts += static_library(
-  'slots', slot_sources,
-  cpp_args: ['-fno-sanitize=all', '-g0', no_tail_calls],
-  override_options: ['optimization=g'],
-  kwargs: part_options,
-)
+parts += static_library('core', core_sources, slot_sources, cpp_args: [section_args, no_tail_calls], kwargs: part_options)
 
 exported = {}
 foreach kind, args : {'shared': [], 'static': ['-DLATEBIND_BUILDING_STATIC']}
-  exported += {kind: [
-    static_library(
-      'c_api_' + kind, api_sources,
-      cpp_args: args,
-      kwargs: part_options,
-    ),
-    static_library(
-      'entry_points_' + kind, entry_point_sources,
-      cpp_args: [args, jump_args, '-g0'],
-      override_options: jump_options,
-      kwargs: part_options,
-    ),
-  ]}
+  exported += {kind: static_library('exported_' + kind, api_sources, entry_point_sources, c_args: args, cpp_args: args, kwargs: part_options)}
 endforeach
 
 # Every slot is relocated when a program starts. Packed, that takes a bit each, but needs glibc 2.36.
@@ -85,7 +59,7 @@ packing = cpp.has_header_symbol('elf.h', 'DT_RELR') ? cpp.get_supported_link_arg
 export_list = meson.current_source_dir() / 'exports.map'
 latebind_shared = shared_library(
   'latebind',
-  link_whole: parts + exported['shared'],
+  link_whole: [parts, exported['shared']],
   dependencies: system_deps,
   # nodelete: providers are never unloaded, so the state that knows them must stay too.
   link_args: ['-Wl,--version-script=' + export_list, '-Wl,--gc-sections', '-Wl,-z,nodelete', '-Wl,-O1', '-Wl,-z,now', packing],
@@ -94,7 +68,7 @@ latebind_shared = shared_library(
   soversion: 0,
   install: true,
 )
-latebind_static = static_library('latebind', link_whole: parts + exported['static'], install: true)
+latebind_static = static_library('latebind', link_whole: [parts, exported['static']], install: true)
 
 # Only a shared library's reference would make the linker offer a program's xerbla_ to providers.
 export_xerbla = '--export-dynamic-symbol=xerbla_'

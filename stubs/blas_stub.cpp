@@ -35,7 +35,7 @@ void Stub::report(size_t index, const Verdict& verdict) {
   log(Level::warn, verdict.reason);
   using namespace blas;
   const std::string name = index < helper_count
-                               ? function_names[index].text
+                               ? function_names[index]
                                : name_for_xerbla(routines[forms[index - helper_count].routine]);
   xerbla(name.data(), &verdict.failure, name.size());
 }

@@ -1,7 +1,8 @@
 #pragma once
 
+#include <cmath>
+
 #include "blas/api.hpp"
-#include "dispatch/failure.hpp"
 #include "intercept.hpp"
 
 namespace latebind::detail::stubs {
@@ -17,7 +18,9 @@ struct Stub {
   template <class Result, class... Values>
   static Result fail(size_t index, const Verdict& verdict, Result (*)(Values...), Values...) {
     report(index, verdict);
-    return dispatch::no_answer<Result>();
+    if constexpr (std::is_class_v<Result>) return {NAN, NAN};
+    if constexpr (std::is_floating_point_v<Result>) return NAN;
+    if constexpr (std::is_integral_v<Result>) return 0;
   }
 };
 

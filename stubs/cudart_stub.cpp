@@ -10,9 +10,7 @@
 namespace latebind::detail::stubs {
 namespace {
 
-constexpr dispatch::FunctionName function_names[] = {
 #include "cudart_function_names.inc"
-};
 
 #define NAMED(code) \
   NamedResult { #code, code }

@@ -5,7 +5,7 @@
 #include <span>
 #include <string_view>
 
-#include "dispatch/table.hpp"
+#include "dispatch/functions.hpp"
 #include "latebind/stub.h"
 
 namespace latebind::detail::stubs {

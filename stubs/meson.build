@@ -36,7 +36,7 @@ foreach name, file : {'nccl': ['nccl', 2], 'blas': ['blas', 3], 'mpi': ['mpi_abi
     file[0], name + '_stub.cpp', exports, further_sources.get(name, []),
     objects: stub_control.extract_all_objects(recursive: false),
     # Its thousands of small functions need no checking.
-    cpp_args: [jump_args, no_tail_calls],
+    cpp_args: [get_option('b_sanitize') == 'thread' ? [] : '-fno-sanitize=all', no_tail_calls],
     dependencies: internal_dep,
     link_with: latebind_static,
     link_args: ['-Wl,--version-script=' + script, '-Wl,--exclude-libs,ALL', '-Wl,--gc-sections', '-Wl,-z,nodelete'],

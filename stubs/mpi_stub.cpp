@@ -45,7 +45,7 @@ bool offers(size_t index, std::string_view version) {
   // Under a launcher with several ranks it serves nothing, and its MPI_Init says why.
   if (!binding().report().usable) return true;
   const auto matches = [&](std::string_view pattern) {
-    return fnmatch(concat("MPI_", pattern).c_str(), mpi::function_names[index].text, 0) == 0;
+    return fnmatch(concat("MPI_", pattern).c_str(), mpi::function_names[index], 0) == 0;
   };
   const auto is_too_new = [&](const auto& added) {
     return !version.empty() && is_older(version, added.first) &&

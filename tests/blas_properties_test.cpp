@@ -130,8 +130,7 @@ void sweep(const Table& table, const Sweep& sweep) {
       actual.value =
           (is_fortran ? call_fortran : call_cblas)(function, {.bits = form.bits}, actual.call);
       const std::string difference = actual.differs_from(expected);
-      const std::string name =
-          function_names[index].text + std::string(is_native ? " (native)" : "");
+      const std::string name = function_names[index] + std::string(is_native ? " (native)" : "");
       CHECK_MESSAGE(difference.empty(), name, ", seed ", seed, ": ", difference);
       if (!difference.empty()) break;
     }

@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <latebind/blas_table.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <array>
 #include <cmath>
 #include <complex>
@@ -350,12 +351,31 @@ TEST_CASE("a switch moves later calls, and tables stay with their providers") {
   CHECK(is_refused(first.cblas_dasum_64));
 }
 
-TEST_CASE("a ninth library is refused, and the eight go on working") {
+TEST_CASE("twenty libraries work side by side, each through its own adapters") {
+  // Each copy's cblas_dasum gives the copy's number. GSL has no Fortran, so dasum_ is an adapter.
+  const std::string gsl = linking(system_library("libgslcblas.so.0"));
+  std::vector<const latebind_blas_table*> tables;
+  for (int number = 0; number < 20; ++number) {
+    const std::string text = std::to_string(number);
+    tables.push_back(&latebind::open_blas(
+        build_library("lib" + text + ".so", "quirks.c", "-DNUMBERED_DASUM=" + text + " " + gsl)));
+  }
+  const int one = 1;
+  const double x = 1;
+  for (int number = 0; number < 20; ++number)
+    CHECK(tables[number]->dasum_(&one, &x, &one) == number);
+  latebind::switch_blas("builtin");
+  check_results();
+}
+
+TEST_CASE("where memory cannot be made executable, eight libraries work and a ninth is refused") {
+  constexpr int set_mdwe = 65;  // PR_SET_MDWE, as systemd's MemoryDenyWriteExecute uses it
   const std::string bytes = read_file(system_library("libgslcblas.so.0"));
+  if (prctl(set_mdwe, 1, 0, 0, 0) != 0) skip("the kernel cannot forbid that");
   for (int number = 1; number <= 8; ++number)
     latebind::switch_blas(write_file(std::to_string(number), bytes));
   CHECK(latebind_blas_switch("builtin") == LATEBIND_ERROR_UNAVAILABLE);
-  CHECK_CONTAINS(latebind_last_error(), "over_limit");
+  CHECK_CONTAINS(latebind_last_error(), "needs executable memory");
   check_results();
 }
 

@@ -56,6 +56,9 @@ foreach name : [
   threaded += is_threaded ? program : []
 endforeach
 
+trampolines = executable('trampolines_test', 'dispatch/trampolines_test.cpp', link_with: support, kwargs: test_options)
+test('dispatch/trampolines', trampolines, protocol: 'tap', timeout: 600)
+
 nccl_properties = static_library(
   'nccl_properties', 'nccl/model.cpp', 'nccl/properties.cpp',
   # They only compute what to expect, which would take TSan minutes.

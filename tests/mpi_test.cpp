@@ -199,3 +199,24 @@ TEST_CASE("tool events call back in the standard's terms") {
                        nullptr, nullptr, nullptr, nullptr);
   CHECK(datatypes == std::array<MPI_Datatype, 3>{MPI_INT, MPI_DOUBLE, nullptr});
 }
+
+TEST_CASE("a program can use thousands of different callback functions") {
+  set("LATEBIND_MPI", system_library("libmpich.so.12"));
+  REQUIRE(MPI_Init(nullptr, nullptr) == MPI_SUCCESS);
+  MPI_Op op = MPI_OP_NULL;
+  // These are never called, so any address will do.
+  for (uintptr_t address = 1; address <= 3000; ++address) {
+    REQUIRE(MPI_Op_create(reinterpret_cast<MPI_User_function*>(address), 1, &op) == MPI_SUCCESS);
+    MPI_Op_free(&op);
+  }
+  const auto subtract = [](void* in, void* inout, int*, MPI_Datatype* type) {
+    if (*type == MPI_INT) *static_cast<int*>(inout) -= *static_cast<int*>(in);
+  };
+  MPI_Op_create(subtract, 0, &op);
+  const int in = 3;
+  int inout = 10;
+  MPI_Reduce_local(&in, &inout, 1, MPI_INT, op);
+  CHECK(inout == 7);
+  MPI_Op_free(&op);
+  MPI_Finalize();
+}

@@ -143,3 +143,10 @@ TEST_CASE(
   CHECK(algebra().available());
   CHECK(early->sum(2, x, 1) == 7);
 }
+
+TEST_CASE("the first call through such a table runs that search") {
+  const algebra_functions* early = algebra_table();
+  const double x[] = {3, -4};
+  algebra().set_selection(place_library());
+  CHECK(early->sum(2, x, 1) == 7);
+}

@@ -41,11 +41,14 @@ constexpr loader::Catalog catalog{
 };
 
 std::unique_ptr<dispatch::Binding> make_unserved(const loader::Catalog&) {
-  return std::make_unique<Binding>(unserved_table());
+  return std::make_unique<Binding>();
 }
 
 }  // namespace
 
-constinit dispatch::Api api({catalog, function_names, &slots, make_unserved});
+constinit dispatch::Api api({catalog, function_names, &slots, make_unserved, &failing_calls,
+                             fail_call});
+
+void fail_call(size_t index, dispatch::Frame&) { api.fail(index); }
 
 }  // namespace latebind::detail::blas

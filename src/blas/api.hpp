@@ -13,7 +13,7 @@ struct Threads {
 
 class Binding : public dispatch::TableBinding<Table> {
  public:
-  explicit Binding(const Table& table) : TableBinding(function_names, table) {}
+  Binding() : TableBinding(function_names, failing_calls) {}
 
   Threads threads;
 };

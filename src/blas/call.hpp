@@ -63,6 +63,7 @@ struct Routine {
   [[nodiscard]] bool is_single() const {
     return precision == Precision::real_float || precision == Precision::complex_float;
   }
+  [[nodiscard]] bool returns_single() const { return is_single() && result != Kind::real64; }
   [[nodiscard]] bool has(size_t offset) const {
     return std::ranges::count(parameters(), offset, &Parameter::offset) > 0;
   }
@@ -101,7 +102,7 @@ struct Call {
   }
   template <class Member>
   [[nodiscard]] const Member& at(Parameter parameter) const {
-    return const_cast<Call&>(*this).at<Member>(parameter);
+    return *reinterpret_cast<const Member*>(reinterpret_cast<const char*>(this) + parameter.offset);
   }
 };
 

@@ -5,7 +5,7 @@
 
 #include "blas/builtin/triangle.hpp"
 #include "blas/column_major.hpp"
-#include "blas/words.hpp"
+#include "blas/conversions.hpp"
 
 namespace latebind::detail::blas {
 namespace {

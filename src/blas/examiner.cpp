@@ -102,19 +102,19 @@ Checked<std::unique_ptr<Binding>> bind(Backend& backend, const Quirks& quirks) {
   auto kernels = builtin::choose_kernels();
   if (!kernels) return kernels.rejection();
   backend.kernels = *kernels;
-  const auto adapters = adapters_for(backend);
-  if (!adapters) {
-    return loader::Rejection{loader::Result::over_limit,
-                             concat("the process has used ", max_backends, " other BLAS libraries"),
-                             "compare fewer in one process"};
+  const Table* adapters = adapters_for(backend);
+  if (adapters == nullptr) {
+    return loader::Rejection{
+        loader::Result::over_limit,
+        "a ninth BLAS needs executable memory, which this process may not make",
+        "compare fewer in one process"};
   }
-  auto binding = std::make_unique<Binding>(*adapters);
-  for (size_t index = 0; index < std::size(function_names); ++index) {
-    void* native = index < helper_count
-                       ? nullptr
-                       : native_function(backend, forms[index - helper_count], quirks);
-    binding->serve(index,
-                   native ? reinterpret_cast<dispatch::Entry>(native) : binding->entries()[index]);
+  auto binding = std::make_unique<Binding>();
+  binding->serve_all(*adapters);
+  for (size_t index = helper_count; index < std::size(function_names); ++index) {
+    if (void* native = native_function(backend, forms[index - helper_count], quirks)) {
+      binding->serve(index, reinterpret_cast<dispatch::Entry>(native));
+    }
   }
   binding->table.lsame_ = lsame;
   return binding;
@@ -126,32 +126,30 @@ bool has_stray_cblas(const SharedObject& object, const Scheme& scheme, const Qui
   return object.bound_symbol(dgemm.c_str()) != object.symbol(dgemm.c_str());
 }
 
-Checked<Symbols> find_symbols(const SharedObject& object, Scheme scheme, const Overrides& overrides,
-                              const loader::Provider& provider) {
+// Fills the backend's symbols of the width that the scheme turns out to have, and gives that width.
+Checked<int> add_scheme(Backend& backend, const SharedObject& object, Scheme scheme,
+                        const Overrides& overrides, const loader::Provider& provider) {
   const Quirks& quirks = quirks_of(provider.name, object);
   if (has_stray_cblas(object, scheme, quirks)) scheme.has_cblas = false;
-  Symbols symbols{probe_convention(object, scheme, overrides, !provider.markers.empty())};
-  look_up(symbols, object, scheme, quirks);
-  if (auto objection = check_known_answers(symbols)) return *objection;
-  return symbols;
+  const auto symbols = std::make_unique<Symbols>();
+  symbols->convention = probe_convention(object, scheme, overrides, !provider.markers.empty());
+  look_up(*symbols, object, scheme, quirks);
+  if (auto objection = check_known_answers(*symbols)) return *objection;
+  (symbols->convention.bits == 64 ? backend.wide : backend.narrow) = *symbols;
+  return symbols->convention.bits;
 }
 
 // Gives the detail "integer_width". A forwarding library may have a back end for one width only.
 Checked<const char*> add_symbols(Backend& backend, const SharedObject& object,
                                  std::span<const Scheme> schemes, Overrides overrides,
                                  const loader::Provider& provider) {
-  auto first = find_symbols(object, schemes.front(), overrides, provider);
-  if (first && first->convention.bits == 64) {
-    backend.wide = *first;
-    return "64";
-  }
-  if (first) backend.narrow = *first;
+  auto first = add_scheme(backend, object, schemes.front(), overrides, provider);
+  if (first && *first == 64) return "64";
   const bool are_wide_names_sound = !quirks_of(provider.name, object).widths_need_intel_returns ||
                                     backend.narrow.convention.returns_complex_by_argument;
   if (schemes.size() > 1 && are_wide_names_sound) {
     overrides.bits = 64;
-    if (auto second = find_symbols(object, schemes.back(), overrides, provider)) {
-      backend.wide = *second;
+    if (add_scheme(backend, object, schemes.back(), overrides, provider)) {
       return first ? "32 and 64" : "64";
     }
   }
@@ -172,12 +170,12 @@ loader::Probed probe(const SharedObject& object, const loader::Contents&,
   // Its dgemm_ may call lsame_ by name, and a program that exports ours would search again.
   __atomic_store_n(&slots.lsame_, &lsame, __ATOMIC_RELEASE);
   const Quirks& quirks = quirks_of(provider.name, object);
-  Backend backend;
-  backend.has_wide_offsets = quirks.has_wide_offsets;
-  auto width = add_symbols(backend, object, *schemes, *overrides, provider);
+  const auto backend = std::make_unique<Backend>();  // Too large for a small thread's stack.
+  backend->has_wide_offsets = quirks.has_wide_offsets;
+  auto width = add_symbols(*backend, object, *schemes, *overrides, provider);
   if (!width) return width.rejection();
 
-  auto binding = bind(backend, quirks);
+  auto binding = bind(*backend, quirks);
   if (!binding) return binding.rejection();
   const Scheme& scheme = schemes->front();
   const bool is_narrow = std::string_view(*width).starts_with("32");
@@ -198,7 +196,7 @@ std::optional<loader::Probed> preview(const SharedObject& object, const loader::
   if (!mkl || !mkl->is_untouched()) return std::nullopt;
   auto layer = mkl->choose_threading();
   if (!layer) return layer.rejection();
-  auto binding = std::make_unique<Binding>(unserved_table());
+  auto binding = std::make_unique<Binding>();
   binding->serve_all(binding->table);  // Adapters will serve what it lacks.
   binding->is_preview = true;
   binding->version = mkl->version();
@@ -211,12 +209,12 @@ std::optional<loader::Probed> preview(const SharedObject& object, const loader::
 }
 
 loader::Probed make_builtin() {
-  Backend backend;
-  auto binding = bind(backend, {});
+  const auto backend = std::make_unique<Backend>();
+  auto binding = bind(*backend, {});
   if (!binding) return binding.rejection();
   (*binding)->version = config::version;
   (*binding)->details = {
-      {"integer_width", "32 and 64"}, {"threading", "none"}, {"kernel", backend.kernels->name}};
+      {"integer_width", "32 and 64"}, {"threading", "none"}, {"kernel", backend->kernels->name}};
   return {std::move(*binding)};
 }
 

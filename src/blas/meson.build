@@ -8,15 +8,9 @@ if not get_option('blas')
 endif
 
 core_sources += files(
-  'adapt.cpp', 'builtin/builtin.cpp', 'builtin/choice.cpp', 'column_major.cpp', 'compositions.cpp',
+  'adapt.cpp', 'adapter_thunks.S', 'adapters.cpp',
+  'builtin/builtin.cpp', 'builtin/choice.cpp', 'column_major.cpp', 'compositions.cpp',
   'examiner.cpp', 'known_answers.cpp', 'provider_calls.cpp', 'routing.cpp', 'validation.cpp', 'vendors.cpp',
-)
-
-parts += static_library(
-  'adapters', 'adapters.cpp',
-  cpp_args: [jump_args, '-g0'],
-  override_options: jump_options,
-  kwargs: part_options,
 )
 
 parts += static_library(

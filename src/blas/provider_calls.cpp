@@ -1,19 +1,51 @@
 // Writes a Call out as the arguments of a provider's function.
+#include <cstring>
 #include <utility>
 
-#include "blas/api.hpp"
 #include "blas/backend.hpp"
-#include "blas/words.hpp"
+#include "blas/conversions.hpp"
 #include "loader/text.hpp"
 
 namespace latebind::detail::blas {
 namespace {
 
-constexpr size_t max_words = 20;
-using Words = std::array<Word, max_words>;
+constexpr size_t max_integers = 20;
 
-// Room for each argument that goes by reference.
-using Cells = std::array<Number, max_words>;
+// Integers and pointers take their registers and stack words in order, whatever real numbers come
+// between them, and a function ignores any extra arguments. So one signature calls every routine.
+class Arguments {
+ public:
+  // The rest are Fortran's hidden lengths.
+  Arguments() { integers_.fill(1); }
+
+  void add(Index integer) { integers_[integer_count_++] = integer; }
+  void add(const void* pointer) { add(reinterpret_cast<Index>(pointer)); }
+
+  // A float travels in the low half of its register.
+  void add_real(auto real) { std::memcpy(&reals_[real_count_++], &real, sizeof(real)); }
+
+  // Room for a value that goes by reference.
+  void* add_cell() {
+    void* cell = &cells_[integer_count_];
+    add(cell);
+    return cell;
+  }
+
+  template <class Result>
+  Result call(void* function) const {
+    return [&]<size_t... index>(std::index_sequence<index...>) {
+      using Function = Result(double, double, decltype(static_cast<Index>(index))...);
+      return reinterpret_cast<Function*>(function)(reals_[0], reals_[1], integers_[index]...);
+    }
+    (std::make_index_sequence<max_integers>{});
+  }
+
+ private:
+  std::array<Index, max_integers> integers_;
+  std::array<double, 2> reals_{};
+  double cells_[max_integers][2];
+  size_t integer_count_ = 0, real_count_ = 0;
+};
 
 Index checked_integer(const Call& call, Parameter parameter, const Convention& convention) {
   const Index value = call.at<Index>(parameter);
@@ -22,78 +54,55 @@ Index checked_integer(const Call& call, Parameter parameter, const Convention& c
                        "Select a BLAS with 64-bit integers, or builtin.")};
 }
 
-template <class Result>
-Value to_value(Result result) {
-  if constexpr (std::is_integral_v<Result>) {
-    return {.number = {}, .position = static_cast<Index>(result)};
-  } else if constexpr (std::is_class_v<Result>) {
-    return {{result.real, result.imag}};
-  } else {
-    return {result};
-  }
+template <class Complex>
+Value to_value(Complex result) {
+  return {{result.real, result.imag}};
 }
 
-// The table's 64-bit member lends its signature. An int and an int64_t travel alike.
-template <class Result, class... Arguments>
-Value invoke(Result (*Table::*)(Arguments...), void* function, const Words& words) {
-  return [&]<size_t... index>(std::index_sequence<index...>)->Value {
-    const auto typed = reinterpret_cast<Result (*)(Arguments...)>(function);
-    if constexpr (std::is_void_v<Result>) {
-      typed(words[index].template as<Arguments>()...);
-      return {};
-    } else {
-      return to_value(typed(words[index].template as<Arguments>()...));
-    }
+// `result` is the cell that was passed for a complex result, if one was.
+Value invoke(void* function, const Arguments& arguments, const Routine& routine,
+             const Convention& convention, const void* result) {
+  if (routine.result == Kind::none || result != nullptr) {
+    arguments.call<void>(function);
+    return {result != nullptr ? load_number(result, routine, Kind::scalar) : 0};
   }
-  (std::index_sequence_for<Arguments...>{});
-}
-
-Value invoke_cblas(const Routine& routine, void* function, const Words& words) {
-  switch (&routine - routines) {
-#include "latebind/generated/blas_cblas_calls.inc"
-    default:
-      return {};
+  if (routine.result == Kind::index) {
+    // Some providers' CBLAS returns an int here too.
+    return {{},
+            convention.bits == 64 ? arguments.call<int64_t>(function)
+                                  : arguments.call<int32_t>(function)};
   }
-}
-
-// Fortran's arguments are all words, and it does not mind extra ones.
-template <class Result>
-Value invoke_fortran(void* function, const Words& words) {
-  return [&]<size_t... index>(std::index_sequence<index...>) {
-    using Function = Result(decltype(static_cast<Index>(index))...);
-    return to_value(reinterpret_cast<Function*>(function)(words[index].integer...));
+  if (routine.is_complex(routine.result)) {
+    return routine.is_single() ? to_value(arguments.call<latebind_complex_float>(function))
+                               : to_value(arguments.call<latebind_complex_double>(function));
   }
-  (std::make_index_sequence<max_words>{});
+  const bool is_float = routine.returns_single() && !convention.returns_float_as_double;
+  return {is_float ? arguments.call<float>(function) : arguments.call<double>(function)};
 }
 
 }  // namespace
 
 Value call_cblas(void* function, const Convention& convention, const Call& call) {
   const Routine& routine = *call.routine;
-  Words words{};
-  Cells cells;
-  size_t count = 0;
+  Arguments arguments;
   for (const Parameter parameter : routine.parameters()) {
-    Word& word = words[count];
     if (parameter.kind == Kind::pointer) {
-      word.pointer = call.at<void*>(parameter);
+      arguments.add(call.at<void*>(parameter));
     } else if (routine.is_complex(parameter.kind)) {
-      store_number(word.pointer = &cells[count], routine, call.at<Number>(parameter));
-    } else if (parameter.kind == Kind::scalar || parameter.kind == Kind::real) {
-      word.real = call.at<Number>(parameter).real();
+      store_number(arguments.add_cell(), routine, call.at<Number>(parameter));
+    } else if (parameter.kind != Kind::scalar && parameter.kind != Kind::real) {
+      arguments.add(checked_integer(call, parameter, convention));
+    } else if (routine.is_single()) {
+      arguments.add_real(static_cast<float>(call.at<Number>(parameter).real()));
     } else {
-      word.integer = checked_integer(call, parameter, convention);
+      arguments.add_real(call.at<Number>(parameter).real());
     }
-    ++count;
   }
-  words[count].pointer = &cells[count];
+  void* result = routine.is_complex(routine.result) ? arguments.add_cell() : nullptr;
+  if (result != nullptr) store_number(result, routine, 0);
 
-  Value value = invoke_cblas(routine, function, words);
-  if (routine.is_complex(routine.result))
-    value.number = load_number(&cells[count], routine, Kind::scalar);
+  Value value = invoke(function, arguments, routine, {.bits = convention.bits}, result);
   if (routine.result == Kind::index) {
-    // Some providers return an int here.
-    if (convention.bits == 32) value.position = static_cast<int32_t>(value.position);
     value.position = call.n > 0 && call.incx > 0 ? value.position + 1 : 0;
   }
   return value;
@@ -101,47 +110,25 @@ Value call_cblas(void* function, const Convention& convention, const Call& call)
 
 Value call_fortran(void* function, const Convention& convention, const Call& call) {
   const Routine& routine = *call.routine;
+  Arguments arguments;
   const bool has_result_argument =
       routine.is_complex(routine.result) && convention.returns_complex_by_argument;
-  Words words;
-  words.fill({.integer = 1});  // The hidden lengths, which follow the arguments.
-  Cells cells;
-  size_t count = 0;
-  if (has_result_argument) words[count++].pointer = cells.data();
+  void* result = has_result_argument ? arguments.add_cell() : nullptr;
+  if (result != nullptr) store_number(result, routine, 0);
   for (const Parameter parameter : routine.parameters()) {
     if (parameter.kind == Kind::layout) continue;
-    void* cell = &cells[count];
-    Word& word = words[count++] = Word::of(cell);
     if (parameter.kind == Kind::pointer) {
-      word.pointer = call.at<void*>(parameter);
+      arguments.add(call.at<void*>(parameter));
     } else if (is_option(parameter.kind)) {
-      word = Word::of(Letters::of(parameter.kind).letter(call.at<Index>(parameter)));
+      arguments.add(Letters::of(parameter.kind).letter(call.at<Index>(parameter)));
     } else if (parameter.kind != Kind::integer) {
-      store_number(cell, routine, call.at<Number>(parameter));
-    } else if (convention.bits == 64) {
-      *static_cast<int64_t*>(cell) = call.at<Index>(parameter);
+      store_number(arguments.add_cell(), routine, call.at<Number>(parameter));
     } else {
-      *static_cast<int32_t*>(cell) =
-          static_cast<int32_t>(checked_integer(call, parameter, convention));
+      // Both processors are little-endian, so this serves either width.
+      *static_cast<Index*>(arguments.add_cell()) = checked_integer(call, parameter, convention);
     }
   }
-
-  if (routine.result == Kind::none || has_result_argument) {
-    invoke_fortran<int>(function, words);
-    return {has_result_argument ? load_number(cells.data(), routine, Kind::scalar) : 0};
-  }
-  if (routine.result == Kind::index) {
-    return convention.bits == 64 ? invoke_fortran<int64_t>(function, words)
-                                 : invoke_fortran<int32_t>(function, words);
-  }
-  if (routine.is_complex(routine.result)) {
-    return routine.is_single() ? invoke_fortran<latebind_complex_float>(function, words)
-                               : invoke_fortran<latebind_complex_double>(function, words);
-  }
-  const bool is_float =
-      routine.is_single() && routine.result != Kind::real64 && !convention.returns_float_as_double;
-  return is_float ? invoke_fortran<float>(function, words)
-                  : invoke_fortran<double>(function, words);
+  return invoke(function, arguments, routine, convention, result);
 }
 
 }  // namespace latebind::detail::blas

@@ -5,7 +5,7 @@
 
 #include "blas/backend.hpp"
 #include "blas/column_major.hpp"
-#include "blas/words.hpp"
+#include "blas/conversions.hpp"
 #include "loader/text.hpp"
 
 // The reference makes the linker export a program's own definition.

@@ -39,6 +39,7 @@ std::unique_ptr<dispatch::Binding> make_unserved(const loader::Catalog&) {
 
 }  // namespace
 
-constinit dispatch::Api api({catalog, function_names, &slots, make_unserved});
+constinit dispatch::Api api({catalog, function_names, &slots, make_unserved, &failing_calls,
+                             fail_call});
 
 }  // namespace latebind::detail::cublas

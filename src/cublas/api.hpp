@@ -6,7 +6,7 @@ namespace latebind::detail::cublas {
 
 class Binding : public dispatch::TableBinding<Table> {
  public:
-  Binding() : TableBinding(function_names, unserved_table()) {}
+  Binding() : TableBinding(function_names, failing_calls) {}
 };
 
 }  // namespace latebind::detail::cublas

@@ -2,11 +2,14 @@
 
 namespace latebind::detail::cublas {
 
-// The provider's own text for a status cannot name the function that it lacks, so that one warns.
-cublasStatus_t refuse(size_t index) noexcept {
+void fail_call(size_t index, dispatch::Frame& frame) {
+  using enum dispatch::Returns;
+  if (results[index] == text) return frame.return_text(api.refuse(index, Level::info));
   const bool is_missing = api.report().status == LATEBIND_UNAVAILABLE;
-  api.refuse(index, is_missing ? Level::info : Level::warn);
-  return is_missing ? CUBLAS_STATUS_NOT_INITIALIZED : CUBLAS_STATUS_NOT_SUPPORTED;
+  // Only a missing cuBLAS's status has a text that explains it, so every other failure warns.
+  api.refuse(index, is_missing && results[index] == status ? Level::info : Level::warn);
+  if (results[index] != status) return;
+  frame.return_integer(is_missing ? CUBLAS_STATUS_NOT_INITIALIZED : CUBLAS_STATUS_NOT_SUPPORTED);
 }
 
 const char* status_name(cublasStatus_t status) {

@@ -3,8 +3,7 @@
 #include <algorithm>
 
 #include "cuda/gpus.hpp"
-#include "cuda/table.hpp"
-#include "dispatch/api.hpp"
+#include "latebind/generated/cuda_api.inc"
 #include "loader/paths.hpp"
 #include "loader/shared_object.hpp"
 #include "loader/text.hpp"
@@ -15,23 +14,12 @@ namespace {
 using loader::Rejection;
 using loader::Result;
 
-constexpr dispatch::FunctionName function_names[] = {
-#include "latebind/generated/cuda_function_names.inc"
-};
-
 constexpr int error_stub_library = 34;
 constexpr int error_not_found = 500;
 
-struct Unserved {
-  template <size_t, class Code, class... Arguments>
-  static Code call(Arguments...) {
-    return error_not_found;
-  }
-};
-
 class Driver : public dispatch::TableBinding<Table> {
  public:
-  Driver() : TableBinding(function_names, dispatch::table_of<Table, Unserved>()) {}
+  Driver() : TableBinding(function_names, failing_calls) {}
 
   // Another library of this name, or one that is preloaded in front of it, may reach a GPU
   // elsewhere, of which this machine's files say nothing.
@@ -62,7 +50,6 @@ loader::Probed probe(const loader::SharedObject& object, const loader::Contents&
 }
 
 constexpr loader::Provider providers[] = {{.name = "nvidia", .sonames = "libcuda.so.1"}};
-constexpr loader::Examiner examiner{.probe = probe};
 constexpr loader::Catalog catalog{.name = "cuda",
                                   .title = "CUDA driver",
                                   .variable = "LATEBIND_CUDA",
@@ -72,10 +59,9 @@ constexpr loader::Catalog catalog{.name = "cuda",
                                   .required_symbols = "cuDriverGetVersion",
                                   .examiner = &examiner};
 
-constinit dispatch::Api api({catalog, function_names, nullptr,
-                             [](const loader::Catalog&) -> std::unique_ptr<dispatch::Binding> {
-                               return std::make_unique<Driver>();
-                             }});
+std::unique_ptr<dispatch::Binding> make_unserved(const loader::Catalog&) {
+  return std::make_unique<Driver>();
+}
 
 const Driver& driver() {
   const dispatch::Binding* binding = api.bind();
@@ -91,6 +77,12 @@ Gpus find_gpus() {
 }
 
 }  // namespace
+
+constinit const loader::Examiner examiner{.probe = probe};
+constinit dispatch::Api api({catalog, function_names, &slots, make_unserved, &failing_calls,
+                             fail_call});
+
+void fail_call(size_t, dispatch::Frame& frame) { frame.return_integer(error_not_found); }
 
 const Table& driver_table() { return driver().table; }
 

@@ -2,11 +2,13 @@
 
 #include <cstddef>
 
-namespace latebind::detail::cuda {
-
-struct Table {
+struct latebind_cuda_table {
 #include "latebind/generated/cuda_members.h"
 };
+
+namespace latebind::detail::cuda {
+
+using Table = latebind_cuda_table;
 
 inline constexpr int success = 0;
 

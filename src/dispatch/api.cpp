@@ -134,7 +134,6 @@ const Binding* Api::publish(std::unique_ptr<Binding> binding, Purpose purpose) {
     if (is_repeat) return seen;
     binding->previous_ = seen;
   } while (!binding_.replace(seen, binding.get()));
-  if (!definition_.has_first_calls && serves_calls(binding.get())) fill_slots();
   log(Level::info, binding->c_report().text);
   return binding.release();
 }
@@ -154,15 +153,25 @@ const Binding* Api::use() noexcept {
   return binding;
 }
 
-Entry Api::entry_for_call(size_t index) noexcept {
+const void* Api::table() noexcept {
   const Binding* binding = use();
-  return binding != nullptr ? binding->entries()[index] : nullptr;
+  return serves_calls(binding) ? binding->entries() : definition_.slots;
+}
+
+Entry Api::first_call(size_t index) noexcept {
+  const Binding* binding = use();
+  return binding != nullptr ? binding->entries()[index] : (*definition_.failing_calls)[index];
+}
+
+void Api::failing_call(size_t index, Frame& frame) const {
+  frame.return_no_answer();
+  definition_.fail_call(index, frame);
 }
 
 // Another thread may switch meanwhile, so whoever writes last looks again.
 void Api::fill_slots() const {
   auto* slots = static_cast<Entry*>(definition_.slots);
-  for (const Binding* written = nullptr; slots != nullptr && written != binding_.load();) {
+  for (const Binding* written = nullptr; written != binding_.load();) {
     written = binding_.load();
     for (size_t index = 0; index < names().size(); ++index) {
       __atomic_store_n(&slots[index], written->entries()[index], __ATOMIC_RELEASE);

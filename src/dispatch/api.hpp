@@ -23,12 +23,14 @@ class Api : public latebind_api {
   struct Definition {
     const loader::Catalog& catalog;
     FunctionNames names;
-    // The table that follows the provider; null if the API hands out none.
+    // The table that follows the provider. It starts with first-call thunks.
     void* slots;
     // The binding for when there is no provider.
     std::unique_ptr<Binding> (*make_unserved)(const loader::Catalog&);
-    // If the slots do not start as FirstCall functions, even a question has to fill them.
-    bool has_first_calls = true;
+    // Thunks that lead to `fail_call`, which ends a call that nothing serves. A library that the
+    // application describes has neither.
+    const ThunkBlock* failing_calls = nullptr;
+    void (*fail_call)(size_t index, Frame&) = nullptr;
   };
 
   constexpr explicit Api(const Definition& definition) : definition_(definition) {}
@@ -42,21 +44,17 @@ class Api : public latebind_api {
   // Binds for calls: gives the report's warning, once, and points the slots at the provider.
   const Binding* use() noexcept;
 
-  // Null if use() is.
-  Entry entry_for_call(size_t index) noexcept;
-
   // For adapters, which are reached only through a published binding.
   [[nodiscard]] const Binding& current() const { return *binding_.load_quietly(); }
 
   const latebind_report& report() noexcept;
 
   // With no provider it is the slots, which follow the first search that finds one.
-  template <class Table>
-  const Table* table() noexcept {
-    const Binding* binding = use();
-    return static_cast<const Table*>(serves_calls(binding) ? binding->entries()
-                                                           : definition_.slots);
-  }
+  const void* table() noexcept LATEBIND_IN_ASSEMBLY(table_of);
+
+  // The handlers of the API's two blocks of thunks. An error handler of the program's may throw.
+  Entry first_call(size_t index) noexcept LATEBIND_IN_ASSEMBLY(first_call);
+  void failing_call(size_t index, Frame& frame) const LATEBIND_IN_ASSEMBLY(failing_call);
 
   // Why a call cannot be served. It is logged the first time, and becomes the thread's last error.
   // `first_version` is that of the function.
@@ -97,18 +95,6 @@ class Api : public latebind_api {
   ThreadSet searching_threads_;
   // Every binding that was opened, under its selection, or switched away from.
   Published<std::vector<std::pair<std::string, const Binding*>>> kept_;
-};
-
-// The behaviour of every slot until the API is bound to a provider.
-template <Api& api, class Unserved>
-struct FirstCall {
-  template <size_t index, class Result, class... Arguments>
-  static Result call(Arguments... arguments) {
-    using Function = Result (*)(Arguments...);
-    const auto bound = reinterpret_cast<Function>(api.entry_for_call(index));
-    const Function unserved = Unserved::template call<index, Result>;
-    return (bound != nullptr ? bound : unserved)(arguments...);
-  }
 };
 
 }  // namespace latebind::detail::dispatch

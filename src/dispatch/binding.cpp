@@ -12,7 +12,7 @@ Binding::Binding(FunctionNames names, void* table)
       refusals_(names.size()) {}
 
 bool Binding::serves(std::string_view function) const {
-  const size_t index = find_function(names_, function);
+  const size_t index = names_.find(function);
   return index < names_.size() && is_served_[index];
 }
 

@@ -5,8 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "dispatch/functions.hpp"
 #include "dispatch/report_view.hpp"
-#include "dispatch/table.hpp"
+#include "dispatch/thunks.hpp"
 #include "loader/catalog.hpp"
 #include "loader/handover.hpp"
 
@@ -24,6 +25,11 @@ class Binding : public loader::Accepted {
   // Points each member that is still unserved at the provider's function of that name, if any.
   void serve_natively(const loader::SharedObject& object, std::string_view prefix = {});
   void serve(size_t index, Entry function);
+
+  // The one change that a published table allows.
+  void redirect(size_t index, Entry function) const {
+    __atomic_store_n(&entries_[index], function, __ATOMIC_RELEASE);
+  }
 
  protected:
   Binding(FunctionNames names, void* table);
@@ -45,9 +51,11 @@ class Binding : public loader::Accepted {
 template <class Table>
 class TableBinding : public Binding {
  public:
-  // Members that nothing comes to serve keep their value from `failures`.
-  TableBinding(FunctionNames names, const Table& failures)
-      : Binding(names, &table), table(failures) {}
+  // Members that nothing comes to serve stay failing calls.
+  TableBinding(FunctionNames names, const ThunkBlock& failing_calls) : Binding(names, &table) {
+    auto* all = reinterpret_cast<Entry*>(&table);
+    for (size_t index = 0; index < names.size(); ++index) all[index] = failing_calls[index];
+  }
 
   using Binding::serve;
   using Binding::serves;

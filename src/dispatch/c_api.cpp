@@ -100,7 +100,7 @@ latebind_error latebind_set_minimum_version(latebind_api* api, const char* versi
 
 latebind_error latebind_require_function(latebind_api* api, const char* function) {
   const auto complain = [](Api& owner, std::string_view text) {
-    const bool is_known = dispatch::find_function(owner.names(), text) < owner.names().size();
+    const bool is_known = owner.names().find(text) < owner.names().size();
     return is_known ? "" : concat("\"", text, "\" is not a function of ", owner.catalog().title);
   };
   return configure(api, function, complain, [](Settings& settings, std::string_view text) {

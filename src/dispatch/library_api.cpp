@@ -28,14 +28,14 @@ latebind_api* latebind_define(const latebind_library* library, latebind_api** ha
 }
 
 const void* latebind_get_table(latebind_api* api) {
-  return api != nullptr ? static_cast<Api*>(api)->table<void>() : nullptr;
+  return api != nullptr ? static_cast<Api*>(api)->table() : nullptr;
 }
 
 void latebind_refuse(latebind_api* handle, const char* function, int returns_error) {
   const Undisturbed undisturbed;
   auto* api = static_cast<Api*>(handle);
   const char* name = function != nullptr ? function : "";
-  const size_t index = api != nullptr ? find_function(api->names(), name) : 0;
+  const size_t index = api != nullptr ? api->names().find(name) : 0;
   const Level level = returns_error != 0 ? Level::warn : Level::debug;
   if (api != nullptr && index < api->names().size()) {
     api->refuse(index, level);

@@ -1,19 +1,18 @@
 #include "dispatch/own_library.hpp"
 
 #include <algorithm>
+#include <mutex>
 
 #include "loader/contents.hpp"
 #include "loader/text.hpp"
 
 namespace latebind::detail::dispatch {
+
+extern const ThunkBlock own_first_calls LATEBIND_IN_ASSEMBLY(own_first_calls);
+
 namespace {
 
 std::string text_of(const char* text) { return std::string(text != nullptr ? trim(text) : ""); }
-
-std::vector<std::string> words_of(const char* list) {
-  const auto all = words(list);
-  return {all.begin(), all.end()};
-}
 
 std::string text_or(const char* text, std::string_view otherwise) {
   return text_of(text).empty() ? std::string(otherwise) : text_of(text);
@@ -25,7 +24,7 @@ std::string text_or(const char* text, std::string_view otherwise) {
 class OwnLibrary::OwnBinding : std::vector<Entry>, public Binding {
  public:
   explicit OwnBinding(const OwnLibrary& library)
-      : vector(library.failures_), Binding(library.api_.names(), data()) {}
+      : vector(library.failures_), Binding(library.api_->names(), data()) {}
 };
 
 std::string OwnLibrary::flaw_in(const latebind_library& description) {
@@ -51,13 +50,13 @@ std::string OwnLibrary::flaw_in(const latebind_library& description) {
   return {};
 }
 
-OwnLibrary::OwnLibrary(const latebind_library& description)
-    : Catalog{},
-      names_(words_of(description.functions)),
-      failures_(static_cast<const Entry*>(description.failures),
-                static_cast<const Entry*>(description.failures) + names_.size()),
-      slots_(failures_),
-      api_({*this, FunctionNames(names_), slots_.data(), make_unserved, false}) {
+OwnLibrary::OwnLibrary(const latebind_library& description) : Catalog{} {
+  const FunctionNames names = keep_names(description.functions);
+  const auto* failures = static_cast<const Entry*>(description.failures);
+  failures_.assign(failures, failures + names.size());
+  make_slots();
+  api_ = std::make_unique<Api>(Api::Definition{*this, names, slots_.data(), make_unserved});
+
   static constexpr loader::Examiner own_examiner{.probe = probe};
   title = keep(text_of(description.name));
   name = keep(lowercase(title));
@@ -69,13 +68,39 @@ OwnLibrary::OwnLibrary(const latebind_library& description)
                .variables = keep(text_of(description.variables)),
                .wheels = keep(text_of(description.wheels))};
   providers = {&provider_, 1};
-  required_symbols = keep(text_or(description.required_functions, names_[0]));
+  required_symbols = keep(text_or(description.required_functions, names[0]));
   examiner = &own_examiner;
   loader::keep_module_of(reinterpret_cast<void*>(failures_.front()));
 }
 
 const std::string& OwnLibrary::keep(std::string text) {
   return texts_.emplace_back(std::move(text));
+}
+
+FunctionNames OwnLibrary::keep_names(std::string_view list) {
+  const auto names = words(list);
+  const size_t width = std::ranges::max(names, {}, &std::string_view::size).size() + 1;
+  std::string rows;
+  for (const auto function : names) rows.append(function).append(width - function.size(), '\0');
+  return {keep(std::move(rows)).data(), names.size(), width};
+}
+
+void OwnLibrary::make_slots() {
+  static constinit ForkSafeMutex mutex;
+  static constinit ThunkPool pool(own_first_calls);
+  const std::lock_guard lock(mutex);
+  for (size_t index = 0; index < failures_.size(); ++index) {
+    // Without a thunk, the slot fails until the program next fetches the table.
+    const Entry thunk = pool.add(this, index);
+    slots_.push_back(thunk != nullptr ? thunk : failures_[index]);
+  }
+}
+
+Entry OwnLibrary::first_call(const Closure* closures, size_t thunk) noexcept {
+  const auto& library = *static_cast<const OwnLibrary*>(closures[thunk].context.load());
+  const Binding* binding = library.api_->use();
+  const Entry* entries = binding != nullptr ? binding->entries() : library.failures_.data();
+  return entries[closures[thunk].number];
 }
 
 // Nothing is known of how to ask this library its version, so its file's name tells it.

@@ -19,7 +19,11 @@ class OwnLibrary : loader::Catalog {
   OwnLibrary(const OwnLibrary&) = delete;
   OwnLibrary& operator=(const OwnLibrary&) = delete;
 
-  Api& api() { return api_; }
+  Api& api() { return *api_; }
+
+  // The handler of every such library's first-call thunks.
+  static Entry first_call(const Closure* closures, size_t thunk) noexcept
+      LATEBIND_IN_ASSEMBLY(own_first_call);
 
  private:
   class OwnBinding;
@@ -29,12 +33,13 @@ class OwnLibrary : loader::Catalog {
   static std::unique_ptr<Binding> make_unserved(const Catalog& catalog);
 
   const std::string& keep(std::string text);
+  FunctionNames keep_names(std::string_view list);
+  void make_slots();
 
   std::deque<std::string> texts_;
-  std::vector<std::string> names_;
   loader::Provider provider_;
   std::vector<Entry> failures_, slots_;
-  Api api_;
+  std::unique_ptr<Api> api_;
 };
 
 }  // namespace latebind::detail::dispatch

@@ -127,9 +127,5 @@ def describe(root: Path) -> Interface:
         "blas_operations.inc": [f"{o}," for o in dict.fromkeys(r.operation for r in routines)],
         "blas_routines.inc": [routine_row(routine) for routine in routines],
         "blas_forms.inc": forms,
-        "blas_cblas_calls.inc": [
-            f"case {index}: return invoke(&Table::{cblas(routine, 64).name}, function, words);"
-            for index, routine in enumerate(routines)
-        ],
     }
     return interface

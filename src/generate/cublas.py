@@ -75,7 +75,12 @@ def describe(root: Path) -> Interface:
     def declared_in(header: str) -> list[Function]:
         return [each for each in functions if header_of(each) == header]
 
-    interface = Interface("cublas", list(map(in_table, functions)), declared_in("cublas_api.h"))
+    interface = Interface(
+        "cublas",
+        list(map(in_table, functions)),
+        declared_in("cublas_api.h"),
+        status="cublasStatus_t",
+    )
     names = [each.name for each in functions]
     interface.extras = {
         "cublas_lt_prototypes.h": list(interface.labelled(declared_in("cublasLt.h"))),

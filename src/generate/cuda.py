@@ -7,4 +7,6 @@ from interface import Interface
 
 
 def describe(root: Path) -> Interface:
-    return Interface("cuda", read_functions(root / "src/cuda/functions.txt"))
+    return Interface(
+        "cuda", read_functions(root / "src/cuda/functions.txt"), table_header="cuda/table.hpp"
+    )

@@ -14,7 +14,7 @@ from interface import Interface
 def main(api: str, *outputs: str) -> None:
     root = Path(__file__).resolve().parents[2]
     interface: Interface = importlib.import_module(api).describe(root)
-    files = interface.files(sum(bool(re.search(r"_forwarders_\d+\.cpp$", o)) for o in outputs))
+    files = interface.files(sum(bool(re.search(r"_forwarders_\d+\.S$", o)) for o in outputs))
     notice = f"/* Generated from latebind's description of {api}. Do not edit. */"
     for output in map(Path, outputs):
         output.write_text("\n".join([notice, *files[output.name], ""]), encoding="utf-8")

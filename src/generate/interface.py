@@ -2,8 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
+from string import Template
 
 from description import Function
+
+MACROS = '#include "dispatch/assembly.inc"'
 
 
 @dataclass
@@ -21,8 +25,10 @@ class Interface:
     set_apart_needs: str = ""
     # Functions that another API serves, and that this one's vendor also offers.
     borrowed: list[Function] = field(default_factory=list)
-    # Has the types of `functions`, where the table header is too long to read once for each part.
-    types_header: str = ""
+    # The result type of the functions that return an error code.
+    status: str = "int"
+    # Declares the table, if latebind/<name>_table.h does not.
+    table_header: str = ""
     # Further files, by name.
     extras: dict[str, list[str]] = field(default_factory=dict)
 
@@ -52,68 +58,44 @@ def members(interface: Interface) -> Iterator[str]:
 
 
 def function_names(interface: Interface) -> Iterator[str]:
-    return (f'{{"{each.name}"}},' for each in interface.functions)
+    width = max(len(each.name) for each in interface.functions) + 1
+    yield f"inline constexpr char function_names[][{width}] = {{"
+    yield from (f'"{each.name}",' for each in interface.functions)
+    yield "};"
 
 
 def declarations(interface: Interface) -> Iterator[str]:
-    """What every API's folder has. Its api.cpp defines `api`, and its examiner.cpp `examiner`."""
-    yield "#pragma once"
-    yield '#include "dispatch/api.hpp"'
-    yield f'#include "latebind/{interface.name}_table.h"'
-    yield f"namespace latebind::detail::{interface.name} {{"
-    yield f"using Table = latebind_{interface.name}_table;"
-    yield "inline constexpr dispatch::FunctionName function_names[] = {"
-    yield from function_names(interface)
-    yield "};"
-    yield '[[gnu::visibility("hidden")]] extern Table slots;'
-    yield '[[gnu::visibility("hidden")]] extern dispatch::Api api;'
-    yield "extern const loader::Examiner examiner;"
-    yield "Table unserved_table();"
-    yield "}"
+    kinds = {"void": "nothing", "const char*": "text", interface.status: "status"}
+    results = (kinds.get(each.result, "value") for each in interface.functions)
+    yield Template(Path(__file__).with_name("api.inc.in").read_text(encoding="utf-8")).substitute(
+        name=interface.name,
+        table_header=interface.table_header or f"latebind/{interface.name}_table.h",
+        function_names="\n".join(function_names(interface)),
+        results="\n".join(f"dispatch::Returns::{each}," for each in results),
+    )
 
 
 def slots(interface: Interface) -> Iterator[str]:
-    """The two tables that follow from `Unserved`, in the API's unserved.hpp."""
-    yield f'#include "{interface.name}/unserved.hpp"'
-    yield f"namespace latebind::detail::{interface.name} {{"
-    yield "constinit Table slots = dispatch::table_of<Table, dispatch::FirstCall<api, Unserved>>();"
-    yield "Table unserved_table() { return dispatch::table_of<Table, Unserved>(); }"
-    yield "}"
+    yield MACROS
+    yield f"slots_and_thunks latebind_{interface.name}, {len(interface.functions)}"
+
+
+def jumps(lines: Iterable[str]) -> Iterator[str]:
+    return iter([MACROS, "begin_jumps", *lines, "end_jumps"])
 
 
 def entry_points(interface: Interface) -> Iterator[str]:
-    """The exported functions. Each of the vendor's is one jump through its slot."""
-    yield f'#include "latebind/generated/{interface.name}_api.inc"'
-    yield "using latebind::detail::dispatch::read_slot;"
-    yield f"using latebind::detail::{interface.name}::slots;"
-    yield 'extern "C" {'
-    api, table = f"latebind::detail::{interface.name}::api", f"latebind_{interface.name}_table"
-    yield f"latebind_api* latebind_{interface.name}() {{ return &{api}; }}"
-    getter = f"latebind_get_{interface.name}_table"
-    yield f"const {table}* {getter}() {{ return {api}.table<{table}>(); }}"
-    for function in interface.functions:
-        *weak_names, strong = (f"latebind_{name}" for name in interface.names_of(function))
-        call = f"read_slot(slots.{function.member})({function.arguments})"
-        yield f"LATEBIND_PUBLIC {function.declare(strong)} {{ return {call}; }}"
-        for weak in weak_names:
-            alias = f'__attribute__((weak, alias("{strong}")))'
-            yield f"LATEBIND_PUBLIC {function.declare(weak)} {alias};"
-    yield "}"
+    lines = (
+        f"entry_point {interface.name}, {index}, {', '.join(reversed(interface.names_of(each)))}"
+        for index, each in enumerate(interface.functions)
+    )
+    return jumps([f"accessors {interface.name}", *lines])
 
 
 def forwarders(interface: Interface, functions: list[Function], needs: str = "") -> Iterator[str]:
-    """The vendor's names, for code compiled without our labels. They stay inside its binary."""
-    yield f'#include "latebind/{interface.types_header or interface.name + "_table.h"}"'
-    yield 'extern "C" {'
-    if needs:
-        yield f"extern char {needs};"
-    guard = f'asm volatile("" : : "r"(&{needs})); ' if needs else ""
-    for function in functions:
-        for name in interface.names_of(function):
-            yield f"LATEBIND_PUBLIC {function.declare(f'latebind_{name}')};"
-            call = f"latebind_{name}({function.arguments})"
-            yield f"__attribute__((weak)) {function.declare(name)} {{ {guard}return {call}; }}"
-    yield "}"
+    """The vendor's names, for code compiled without our labels."""
+    lines = (f"forwarder {name}" for each in functions for name in interface.names_of(each))
+    return jumps([*([f"refer_to {needs}"] if needs else []), *lines])
 
 
 def forwarder_files(interface: Interface, parts: int) -> dict[str, list[str]]:
@@ -125,7 +107,7 @@ def forwarder_files(interface: Interface, parts: int) -> dict[str, list[str]]:
     for part in range(parts):
         share = rest[len(rest) * part // parts : len(rest) * (part + 1) // parts]
         files[str(part)] = forwarders(interface, share)
-    return {f"{interface.name}_forwarders_{key}.cpp": list(text) for key, text in files.items()}
+    return {f"{interface.name}_forwarders_{key}.S": list(text) for key, text in files.items()}
 
 
 def stub_exports(interface: Interface) -> Iterator[str]:
@@ -152,7 +134,7 @@ WRITERS: dict[str, Callable[[Interface], Iterator[str]]] = {
     "members.h": members,
     "function_names.inc": function_names,
     "api.inc": declarations,
-    "slots.cpp": slots,
-    "entry_points.cpp": entry_points,
+    "slots.S": slots,
+    "entry_points.S": entry_points,
     "exports.cpp": stub_exports,
 }

@@ -79,11 +79,10 @@ def macros(function: Function) -> Iterator[str]:
         yield f"#define LAPACK_{name} {name}_"
 
 
-def behaviour(function: Function) -> str:
-    """An enumerator of `Form` in lapack/unserved.hpp."""
-    if not function.name.endswith("_"):
-        return "Form::lapacke,"
-    return "Form::fortran_with_info," if INFO in function.parameters else "Form::fortran,"
+def info_position(function: Function) -> int:
+    """Of a Fortran routine's `info`, counting from 1."""
+    has_info = function.name.endswith("_") and INFO in function.parameters
+    return function.parameters.index(INFO) + 1 if has_info else 0
 
 
 def describe(root: Path) -> Interface:
@@ -105,11 +104,10 @@ def describe(root: Path) -> Interface:
         prototypes=in_fortran,
         borrowed=lsame,
         set_apart=frozenset({"lsame_"}),
-        types_header="complex_types.h",
     )
     interface.extras = {
         "lapack_macros.h": [line for each in in_fortran for line in macros(each)],
         "lapack_c_prototypes.h": list(interface.labelled(in_c)),
-        "lapack_forms.inc": list(map(behaviour, functions)),
+        "lapack_info_positions.inc": [f"{info_position(each)}," for each in functions],
     }
     return interface

@@ -12,6 +12,8 @@ from interface import Interface, stub_exports
 from mpi_forms import WIDTHS, all_forms, has_widths, is_large, width_of
 
 HANDLES = "Comm Datatype Errhandler File Group Info Message Op Request Session Win".split()
+# The handles that have an error handler, or are one.
+OWNERS = ("Comm", "Win", "File", "Session", "Errhandler")
 NUMBERS = """Assertions Combiner Comparison ErrorCode FileMode Keyval LockType Order Rank Scope
     SplitType Tag ThreadLevel ToolBinding Topology TypeClass VariableClass Verbosity
     Whence""".split()
@@ -111,7 +113,7 @@ def table(
     yield "static Table table() { return {"
     for index, function in enumerate(functions):
         entry = f"guarded<{index}, {function.name}>" if can_fail(function) else function.name
-        yield f"  dispatch::opaque({entry})," if has(function) else "  nullptr,"
+        yield f"  opaque({entry})," if has(function) else "  nullptr,"
     yield "}; }"
 
 
@@ -162,6 +164,14 @@ def narrowings(functions: list[Function]) -> Iterator[str]:
     yield from table(functions, is_narrowed, is_narrowed)
 
 
+def owner(function: Function) -> str:
+    """A row of `owner_arguments` in mpi/refusal.cpp."""
+    for position, parameter in enumerate(in_c(function).parameters):
+        if (handle := parameter.type.removeprefix("MPI_")) in OWNERS:
+            return f"{{Handle::{handle.lower()}, {position}}},"
+    return "{Handle::none, 0},"
+
+
 def describe(root: Path) -> Interface:
     functions = list(all_forms(read_functions(root / "src/mpi/functions.txt")))
     kinds = mpi_constants.read_kinds(root / "src/mpi/constants.txt")
@@ -184,6 +194,7 @@ def describe(root: Path) -> Interface:
             "mpi_names.h": list(mpi_constants.standard_names(kinds, types_header)),
             "mpi_native_constants.inc": list(mpi_constants.native_values(kinds)),
             "mpi_translations.inc": list(translations(functions)),
+            "mpi_owners.inc": list(map(owner, functions)),
             "mpi_narrowings.inc": list(narrowings(functions)),
         },
     )

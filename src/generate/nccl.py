@@ -10,5 +10,9 @@ def describe(root: Path) -> Interface:
     functions = read_functions(root / "src/nccl/functions.txt")
     first_versions = [f'"{function.heading}",' for function in functions]
     return Interface(
-        "nccl", functions, prototypes=functions, extras={"nccl_first_versions.inc": first_versions}
+        "nccl",
+        functions,
+        prototypes=functions,
+        status="ncclResult_t",
+        extras={"nccl_first_versions.inc": first_versions},
     )

@@ -54,9 +54,10 @@ Complex make_complex(Real real, Real imaginary) {
 
 }  // namespace
 
-constinit dispatch::Api api({catalog, function_names, &slots, make_unserved});
+constinit dispatch::Api api({catalog, function_names, &slots, make_unserved, &failing_calls,
+                             fail_call});
 
-Binding::Binding() : TableBinding(function_names, unserved_table()) {
+Binding::Binding() : TableBinding(function_names, failing_calls) {
   serve(table.lapack_make_complex_float, make_complex);
   serve(table.lapack_make_complex_double, make_complex);
 }

@@ -1,4 +1,4 @@
-core_sources += files('api.cpp')
+core_sources += files('api.cpp', 'unserved.cpp')
 if get_option('lapack')
   core_sources += files('callees.cpp', 'examiner.cpp', 'lapacke.cpp')
 endif

@@ -44,6 +44,7 @@ constexpr loader::Catalog catalog{
 
 }  // namespace
 
-constinit dispatch::Api api({catalog, function_names, &slots, make_unserved});
+constinit dispatch::Api api({catalog, function_names, &slots, make_unserved, &failing_calls,
+                             fail_call});
 
 }  // namespace latebind::detail::mpi

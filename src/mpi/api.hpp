@@ -5,9 +5,17 @@
 
 namespace latebind::detail::mpi {
 
+// Keeps the compiler from making a table into data, which every program would relocate at its
+// start.
+template <class Pointer>
+[[gnu::always_inline]] inline Pointer opaque(Pointer pointer) {
+  asm volatile("" : "+r"(pointer));
+  return pointer;
+}
+
 consteval size_t index_of(std::string_view name) {
-  const size_t index = dispatch::find_function(function_names, name);
-  if (index == std::size(function_names)) throw "not in functions.txt";
+  size_t index = 0;
+  while (name != function_names[index]) ++index;
   return index;
 }
 

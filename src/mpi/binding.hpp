@@ -8,7 +8,7 @@ namespace latebind::detail::mpi {
 class Binding : public dispatch::TableBinding<Table> {
  public:
   // Every function starts out refusing.
-  Binding();
+  Binding() : TableBinding(function_names, failing_calls) {}
 
   // Serves what follows exactly from the functions that are served. Call it after those.
   void complete();

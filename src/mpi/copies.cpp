@@ -126,16 +126,15 @@ const SharedMpi* bind_for_other_copy() noexcept try {
 void redirect_this_copy(dispatch::Entry function) noexcept {
   const dispatch::Binding* binding = api.use();
   if (binding == nullptr || !binding->report().usable) return;
-  auto* entries = const_cast<dispatch::Entry*>(binding->entries());
   for (size_t index = 0; index < std::size(function_names); ++index) {
-    const std::string_view name = function_names[index].text;
+    const std::string_view name = function_names[index];
     if (name == "MPI_Initialized" || name == "MPI_Finalized" || name == "MPI_Abort" ||
         name.ends_with("_version") || name.starts_with("MPI_Error_")) {
       continue;
     }
-    for (dispatch::Entry* table : {entries, reinterpret_cast<dispatch::Entry*>(&slots)}) {
-      __atomic_store_n(&table[index], function, __ATOMIC_RELEASE);
-    }
+    binding->redirect(index, function);
+    __atomic_store_n(reinterpret_cast<dispatch::Entry*>(&slots) + index, function,
+                     __ATOMIC_RELEASE);
   }
 }
 

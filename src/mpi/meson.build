@@ -5,15 +5,15 @@ if not get_option('mpi')
 endif
 
 core_sources += files(
-  'components.cpp', 'copies.cpp', 'darray.cpp', 'derived.cpp', 'early_info.cpp', 'examiner.cpp',
+  'callback_thunks.S', 'components.cpp', 'copies.cpp', 'darray.cpp', 'derived.cpp', 'early_info.cpp', 'examiner.cpp',
   'faults.cpp', 'infiniband.cpp', 'kinship.cpp', 'launcher.cpp', 'lengths.cpp', 'outside.cpp',
-  'padded_windows.cpp', 'start.cpp', 'translation/provider.cpp', 'transports.cpp',
+  'padded_windows.cpp', 'refusal.cpp', 'start.cpp', 'thunks.cpp', 'translation/provider.cpp', 'transports.cpp',
 )
 
 # Thousands of small generated functions, whose debugging data would be most of the library.
 parts += static_library(
   'mpi_tables',
-  'narrowing.cpp', 'refusal.cpp', 'thunks.cpp', 'translation/to_mpich.cpp', 'translation/to_open_mpi.cpp',
+  'narrowing.cpp', 'translation/to_mpich.cpp', 'translation/to_open_mpi.cpp',
   # Stack arguments are stored, not pushed and popped: three instructions fewer in MPI_Isend.
   cpp_args: [section_args, cpp.get_supported_arguments('-maccumulate-outgoing-args')],
   override_options: ['debug=false'],

@@ -10,8 +10,8 @@ namespace {
 int raise(size_t index, Owner owner, int code, const char* message) {
   const Binding& binding = current_binding();
   const Table& mpi = binding.table;
-  const auto is_raised_by = [&]<class Handle>(int (*const& call_errhandler)(Handle, int)) {
-    const Handle* handle = std::get_if<Handle>(&owner);
+  const auto is_raised_by = [&]<class Object>(int (*const& call_errhandler)(Object, int)) {
+    const Object* handle = std::get_if<Object>(&owner);
     if (handle == nullptr || !binding.serves(call_errhandler)) return false;
     call_errhandler(*handle, code);
     return true;
@@ -25,7 +25,7 @@ int raise(size_t index, Owner owner, int code, const char* message) {
     return code;
   }
   // Tools have no handlers, and that of files returns by default.
-  const std::string_view name = function_names[index].text;
+  const std::string_view name = function_names[index];
   if (name.starts_with("MPI_T_") || name.starts_with("MPI_File_")) return code;
 
   const auto* comm = std::get_if<MPI_Comm>(&owner);
@@ -36,27 +36,45 @@ int raise(size_t index, Owner owner, int code, const char* message) {
   return code;
 }
 
-[[gnu::cold]] int refuse_missing(size_t index, Owner owner) {
-  return raise(index, owner, MPI_ERR_UNSUPPORTED_OPERATION, api.refuse(index, Level::warn));
-}
+enum class Handle : uint8_t { none, comm, win, file, session, errhandler };
 
-struct Unsupported {
-  template <size_t index, class Result, class... Arguments>
-  static Result call(Arguments... arguments) {
-    const int code = refuse_missing(index, owner_among(arguments...));
-    if constexpr (std::is_same_v<Result, int>) return code;
-    return {};
-  }
+// Each function's first argument that is an Owner.
+constexpr struct {
+  Handle type;
+  uint8_t position;
+} owner_arguments[] = {
+#include "latebind/generated/mpi_owners.inc"
 };
+
+Owner owner_in(const dispatch::Frame& frame, size_t index) {
+  const auto [type, position] = owner_arguments[index];
+  switch (type) {
+    case Handle::comm:
+      return frame.integer<MPI_Comm>(position);
+    case Handle::win:
+      return frame.integer<MPI_Win>(position);
+    case Handle::file:
+      return frame.integer<MPI_File>(position);
+    case Handle::session:
+      return frame.integer<MPI_Session>(position);
+    case Handle::errhandler:
+      return frame.integer<MPI_Errhandler>(position);
+    default:
+      return owner_among();
+  }
+}
 
 }  // namespace
 
-Binding::Binding() : TableBinding(function_names, dispatch::table_of<Table, Unsupported>()) {}
+void refuse_unsupported(size_t index, dispatch::Frame& frame) {
+  const char* message = api.refuse(index, Level::warn);
+  const int code = raise(index, owner_in(frame, index), MPI_ERR_UNSUPPORTED_OPERATION, message);
+  if (results[index] == dispatch::Returns::status) frame.return_integer(code);
+}
 
 int refuse(size_t index, Owner owner, Refusal refusal) {
   char message[256];  // Memory may be what ran out.
-  std::snprintf(message, sizeof(message), "%s failed: %s.", function_names[index].text,
-                refusal.reason);
+  std::snprintf(message, sizeof(message), "%s failed: %s.", function_names[index], refusal.reason);
   log(Level::warn, message);
   return raise(index, owner, refusal.code, message);
 }

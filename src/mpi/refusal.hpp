@@ -31,6 +31,9 @@ Owner owner_among([[maybe_unused]] First first, [[maybe_unused]] Rest... rest) {
 // Returns the refusal's code, if the handler returns.
 [[gnu::cold]] int refuse(size_t index, Owner owner, Refusal refusal);
 
+// Ends a call of a function that the provider lacks.
+void refuse_unsupported(size_t index, dispatch::Frame& frame);
+
 template <size_t index, auto function>
 struct Guarded;
 

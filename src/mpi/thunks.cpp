@@ -1,57 +1,41 @@
 #include "mpi/thunks.hpp"
 
-#include <algorithm>
+#include <map>
 #include <mutex>
 
 #include "loader/fork_safe_mutex.hpp"
 #include "mpi/refusal.hpp"
 
 namespace latebind::detail::mpi {
-namespace {
 
-constexpr size_t thunk_count = 1024;
+extern const dispatch::ThunkBlock callbacks LATEBIND_IN_ASSEMBLY(mpi_callbacks);
 
-struct Target {
-  Invoker invoker;
-  dispatch::Entry function;
+// A closure holds the program's function, and its Invoker as the number.
+void call_back(const dispatch::Closure* closures, size_t thunk, dispatch::Frame& frame)
+    LATEBIND_IN_ASSEMBLY(mpi_call_back);
 
-  bool operator==(const Target&) const = default;
-};
-
-constinit ForkSafeMutex mutex;
-constinit std::array<Target, thunk_count> targets{};
-
-// The index comes as a double, in the one kind of register that the callback leaves free. That
-// makes each thunk a load and a jump.
-[[gnu::noinline]] int enter(intptr_t a, intptr_t b, intptr_t c, intptr_t d, intptr_t e, intptr_t f,
-                            double index) {
-  const Target& target = targets[static_cast<size_t>(index)];
-  return target.invoker(target.function, {a, b, c, d, e, f});
+void call_back(const dispatch::Closure* closures, size_t thunk, dispatch::Frame& frame) {
+  const auto function = reinterpret_cast<dispatch::Entry>(closures[thunk].context.load());
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  reinterpret_cast<Invoker>(closures[thunk].number)(function, frame);
 }
-
-template <size_t index>
-int thunk(intptr_t a, intptr_t b, intptr_t c, intptr_t d, intptr_t e, intptr_t f) {
-  return enter(a, b, c, d, e, f, index);
-}
-
-template <size_t... index>
-dispatch::Entry thunk_at(size_t wanted, std::index_sequence<index...>) {
-  decltype(&thunk<0>) all[] = {dispatch::opaque(thunk<index>)...};
-  return reinterpret_cast<dispatch::Entry>(all[wanted]);
-}
-
-}  // namespace
 
 dispatch::Entry find_thunk(Invoker invoker, dispatch::Entry function) {
-  const Target wanted{invoker, function};
+  using Thunks = std::map<std::pair<const void*, uintptr_t>, dispatch::Entry>;
+  static constinit ForkSafeMutex mutex;
+  static constinit dispatch::ThunkPool pool(callbacks);
+  static constinit Thunks* known = nullptr;
+
+  const auto* context = reinterpret_cast<const void*>(function);
+  const auto number = reinterpret_cast<uintptr_t>(invoker);
   const std::scoped_lock lock(mutex);
-  auto* target = std::ranges::find_if(
-      targets, [&](const Target& known) { return known == wanted || known.invoker == nullptr; });
-  if (target == targets.end()) {
-    throw Refusal{MPI_ERR_NO_MEM, "latebind can pass on 1024 different callback functions"};
-  }
-  if (target->invoker == nullptr) *target = wanted;
-  return thunk_at(target - targets.begin(), std::make_index_sequence<thunk_count>{});
+  if (known == nullptr) known = new Thunks;
+  dispatch::Entry& thunk = (*known)[{context, number}];
+  if (thunk == nullptr) thunk = pool.add(context, number);
+  if (thunk != nullptr) return thunk;
+  throw Refusal{MPI_ERR_NO_MEM,
+                "more than 1024 different callback functions need executable "
+                "memory, which this process may not make"};
 }
 
 }  // namespace latebind::detail::mpi

@@ -2,41 +2,35 @@
 // adapter and the program's function separately. A thunk is an address that stands for both.
 #pragma once
 
-#include <array>
-#include <cstdint>
 #include <type_traits>
 #include <utility>
 
-#include "dispatch/table.hpp"
+#include "dispatch/thunks.hpp"
 
 namespace latebind::detail::mpi {
 
-// Every callback has at most six arguments, all integers or pointers, which travel in the same
-// registers whatever their type.
-using Words = std::array<intptr_t, 6>;
-using Invoker = int (*)(dispatch::Entry function, const Words& arguments);
+using Invoker = void (*)(dispatch::Entry function, dispatch::Frame& frame);
 
-// The same thunk for the same pair, for ever. Throws a Refusal when all are taken.
+// The same thunk for the same pair, for ever. Throws a Refusal if none can be made.
 dispatch::Entry find_thunk(Invoker invoker, dispatch::Entry function);
 
 template <auto adapter>
 struct Erased;
 
+// Every callback's arguments are integers or pointers.
 template <class Result, class Function, class... Arguments,
           Result (*adapter)(Function*, Arguments...)>
 struct Erased<adapter> {
   using Thunk = Result (*)(Arguments...);
 
-  static int invoke(dispatch::Entry function, const Words& words) {
+  static void invoke(dispatch::Entry function, dispatch::Frame& frame) {
     const auto call = [&]<size_t... i>(std::index_sequence<i...>) {
-      // NOLINTNEXTLINE(performance-no-int-to-ptr)
-      return adapter(reinterpret_cast<Function*>(function), (Arguments)words[i]...);
+      return adapter(reinterpret_cast<Function*>(function), frame.integer<Arguments>(i)...);
     };
     if constexpr (std::is_void_v<Result>) {
       call(std::index_sequence_for<Arguments...>{});
-      return 0;
     } else {
-      return call(std::index_sequence_for<Arguments...>{});
+      frame.return_integer(call(std::index_sequence_for<Arguments...>{}));
     }
   }
 };

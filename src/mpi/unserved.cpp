@@ -1,6 +1,7 @@
 #include "mpi/unserved.hpp"
 
 #include "config.hpp"
+#include "mpi/refusal.hpp"
 #include "mpi/standard.hpp"
 
 namespace latebind::detail::mpi {
@@ -43,7 +44,8 @@ int error_string(int code, char* text, int* length) {
 }  // namespace
 
 std::unique_ptr<dispatch::Binding> make_unserved(const loader::Catalog&) {
-  auto table = unserved_table();
+  auto binding = std::make_unique<dispatch::TableBinding<Table>>(function_names, failing_calls);
+  Table& table = binding->table;
   table.MPI_Init = fail_to_start<index_of("MPI_Init")>;
   table.MPI_Init_thread = fail_to_start<index_of("MPI_Init_thread")>;
   table.MPI_Session_init = fail_to_start<index_of("MPI_Session_init")>;
@@ -59,7 +61,15 @@ std::unique_ptr<dispatch::Binding> make_unserved(const loader::Catalog&) {
   table.MPI_Get_library_version = library_version;
   table.MPI_Error_class = get_error_class;
   table.MPI_Error_string = error_string;
-  return std::make_unique<dispatch::TableBinding<Table>>(function_names, table);
+  return binding;
+}
+
+void fail_call(size_t index, [[maybe_unused]] dispatch::Frame& frame) {
+  if constexpr (config::with_mpi) {
+    if (api.report().usable != 0) return refuse_unsupported(index, frame);
+  }
+  // What MPI_ERRORS_ARE_FATAL does to a call before MPI_Init.
+  log_and_abort(api.refuse(index, Level::debug));
 }
 
 }  // namespace latebind::detail::mpi

@@ -5,14 +5,6 @@
 
 namespace latebind::detail::mpi {
 
-// What MPI_ERRORS_ARE_FATAL does to a call before MPI_Init.
-struct Unserved {
-  template <size_t index, class Result, class... Arguments>
-  static Result call(Arguments...) {
-    log_and_abort(api.refuse(index, Level::debug));
-  }
-};
-
 // MPI_Init fails, the calls that are legal before it work, and the rest are fatal.
 std::unique_ptr<dispatch::Binding> make_unserved(const loader::Catalog&);
 

@@ -38,7 +38,8 @@ std::unique_ptr<dispatch::Binding> make_unserved(const loader::Catalog&) {
 
 }  // namespace
 
-constinit dispatch::Api api({catalog, function_names, &slots, make_unserved});
+constinit dispatch::Api api({catalog, function_names, &slots, make_unserved, &failing_calls,
+                             fail_call});
 
 std::string version_of(int code) {
   const int major_unit = code < 10000 ? 1000 : 10000;

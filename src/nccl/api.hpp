@@ -11,7 +11,7 @@ inline constexpr char first_versions[][8] = {
 
 class Binding : public dispatch::TableBinding<Table> {
  public:
-  Binding() : TableBinding(function_names, unserved_table()) {}
+  Binding() : TableBinding(function_names, failing_calls) {}
 
   // The provider's own, where ours stand in front of them in the table.
   const char* (*native_error_string)(ncclResult_t) = nullptr;

@@ -51,6 +51,13 @@ ncclResult_t refuse_with(const char* text) noexcept {
   return ncclInvalidUsage;
 }
 
+void fail_call(size_t index, dispatch::Frame& frame) {
+  using enum dispatch::Returns;
+  if (results[index] == text) return frame.return_text(api.report().text);
+  // With no result, the log is the only way to say so.
+  frame.return_integer(refuse(index, results[index] == nothing ? Level::warn : Level::info));
+}
+
 // Many frameworks print this string and nothing else, so it carries the explanation too.
 const char* error_string(ncclResult_t result) {
   const Binding& binding = current();

@@ -59,3 +59,7 @@ int ncclAllReduce(void) {
   return 0;
 }
 #endif
+
+#ifdef NUMBERED_DASUM
+double cblas_dasum(void) { return NUMBERED_DASUM; }
+#endif

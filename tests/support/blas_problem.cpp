@@ -7,7 +7,7 @@
 #include <random>
 #include <sstream>
 
-#include "blas/words.hpp"
+#include "blas/conversions.hpp"
 
 namespace test {
 

@@ -1,7 +1,7 @@
 # Everything that is derived from the descriptions in src/<api>/. Only the .h files are public.
 
 source_root = meson.project_source_root()
-generator_modules = []
+generator_modules = files(source_root / 'src/generate/api.inc.in')
 foreach module : apis + ['cuda', 'cudart', 'description', 'interface', 'mpi_constants', 'mpi_forms']
   generator_modules += files(source_root / 'src/generate' / module + '.py')
 endforeach
@@ -10,11 +10,11 @@ generate = [python, '-B', files(source_root / 'src/generate/generate.py')]
 common = ['prototypes.h', 'members.h', 'api.inc']
 includes = {
   'nccl': common + ['first_versions.inc'],
-  'blas': common + ['operations.inc', 'routines.inc', 'forms.inc', 'cblas_calls.inc'],
-  'mpi': common + ['constants.h', 'names.h', 'native_constants.inc', 'translations.inc', 'narrowings.inc'],
+  'blas': common + ['operations.inc', 'routines.inc', 'forms.inc'],
+  'mpi': common + ['constants.h', 'names.h', 'native_constants.inc', 'translations.inc', 'narrowings.inc', 'owners.inc'],
   'cublas': common + ['lt_prototypes.h', 'xt_prototypes.h', 'legacy_prototypes.h', 'macros.h', 'renames.h'],
-  'lapack': common + ['c_prototypes.h', 'macros.h', 'forms.inc'],
-  'cuda': ['members.h', 'function_names.inc'],
+  'lapack': common + ['c_prototypes.h', 'macros.h', 'info_positions.inc'],
+  'cuda': ['members.h', 'api.inc'],
 }
 other_inputs = {
   'mpi': files(source_root / 'src/mpi/constants.txt', '../mpi_types.h'),
@@ -48,14 +48,17 @@ foreach api, suffixes : includes
     install_dir: destinations,
   )
 
+  outputs = [api + '_slots.S']
   if api in apis
-    outputs = [api + '_entry_points.cpp', api + '_slots.cpp', api + '_forwarders_apart.cpp']
+    outputs += [api + '_entry_points.S', api + '_forwarders_apart.S']
     foreach part : range(forwarder_parts.get(api, 1))
-      outputs += '@0@_forwarders_@1@.cpp'.format(api, part)
+      outputs += '@0@_forwarders_@1@.S'.format(api, part)
     endforeach
-    sources = custom_target(api + '_sources', output: outputs, command: [generate, api, '@OUTPUT@'], depend_files: inputs)
-    entry_point_sources += sources[0]
-    slot_sources += sources[1]
+  endif
+  sources = custom_target(api + '_sources', output: outputs, command: [generate, api, '@OUTPUT@'], depend_files: inputs)
+  slot_sources += sources[0]
+  if api in apis
+    entry_point_sources += sources[1]
     forwarders = []
     foreach index : range(2, outputs.length())
       forwarders += sources[index]

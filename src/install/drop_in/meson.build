@@ -35,14 +35,7 @@ foreach api : apis
   install_headers(compat_headers[api], install_dir: drop_in / 'include')
   install_symlink('latebind', pointing_to: '../../..' / libdir_to_includedir / 'latebind', install_dir: drop_in / 'include')
 
-  forwarders = static_library(
-    'latebind-' + api, forwarder_sources[api],
-    cpp_args: ['-DLATEBIND_NO_ASM_LABELS', '-fno-sanitize=all', '-fno-exceptions', '-g0'],
-    override_options: jump_options,
-    install: true,
-    install_dir: drop_in / 'lib',
-    kwargs: part_options + {'dependencies': [internal_dep, declare_dependency(include_directories: compat_include[api])]},
-  )
+  forwarders = static_library('latebind-' + api, forwarder_sources[api], install: true, install_dir: drop_in / 'lib', kwargs: part_options)
   drop_in_dep += {api: declare_dependency(include_directories: compat_include[api], link_with: forwarders)}
 
   libraries = ['liblatebind-' + api + '.a']

@@ -46,14 +46,14 @@ int enter(Arguments... arguments) {
   const std::scoped_lock lock(mutex);
   Failure failure{MPI_ERR_NO_MEM, "there is not enough memory"};
   try {
-    require_running(function_names[index].text);
+    require_running(function_names[index]);
     perform<index>(function, arguments...);
     return MPI_SUCCESS;
   } catch (const Failure& thrown) {
     failure = thrown;
   } catch (const std::bad_alloc&) {
   }
-  return raise(function_names[index].text, comm_among(arguments...), failure);
+  return raise(function_names[index], comm_among(arguments...), failure);
 }
 
 // These set members of a variable named `table`.

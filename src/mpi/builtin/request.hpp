@@ -83,7 +83,7 @@ void perform(Operation (*describe)(Parameters...), Arguments... arguments) {
   constexpr std::index_sequence_for<Parameters...> its_own;
   [[maybe_unused]] auto last = std::get<sizeof...(Arguments)>(std::tuple(0, arguments...));
   if constexpr (std::is_same_v<decltype(last), MPI_Request*>) {
-    constexpr std::string_view name = function_names[index].text;
+    constexpr std::string_view name = function_names[index];
     const Given request(last);
     *request = make_request(operation(its_own), name.find("_init") != name.npos);
   } else if constexpr (std::is_same_v<decltype(last), MPI_Status*>) {

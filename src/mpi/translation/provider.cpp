@@ -14,7 +14,7 @@ Provider::Provider(const loader::SharedObject& object, bool is_open_mpi, int maj
   for (size_t index = 0; index < std::size(function_names); ++index) {
     const auto translation = reinterpret_cast<const dispatch::Entry*>(&translations)[index];
     auto& native = reinterpret_cast<dispatch::Entry*>(&natives)[index];
-    if (translation != nullptr) native = object.function<void()>(function_names[index].text);
+    if (translation != nullptr) native = object.function<void()>(function_names[index]);
     if (native != nullptr) serve(index, translation);
   }
   find_handles(object);

@@ -1,41 +1,11 @@
-// Arguments as machine words, and the conversions that reading and writing a Call share.
+// The conversions that reading and writing a Call share.
 #pragma once
 
 #include <string_view>
-#include <type_traits>
 
 #include "blas/call.hpp"
 
 namespace latebind::detail::blas {
-
-// A real scalar that is passed by value is held as a double.
-union Word {
-  Index integer;
-  void* pointer;
-  double real;
-
-  template <class Argument>
-  static Word of(Argument argument) {
-    if constexpr (std::is_pointer_v<Argument>) {
-      return {.pointer = const_cast<void*>(static_cast<const void*>(argument))};
-    } else if constexpr (std::is_floating_point_v<Argument>) {
-      return {.real = argument};
-    } else {
-      return {.integer = static_cast<Index>(argument)};
-    }
-  }
-
-  template <class Argument>
-  [[nodiscard]] Argument as() const {
-    if constexpr (std::is_pointer_v<Argument>) {
-      return static_cast<Argument>(pointer);
-    } else if constexpr (std::is_floating_point_v<Argument>) {
-      return static_cast<Argument>(real);
-    } else {
-      return static_cast<Argument>(integer);
-    }
-  }
-};
 
 inline Index load_integer(const void* array, int bits, Index index = 0) {
   return bits == 64 ? static_cast<const int64_t*>(array)[index]
