@@ -7,8 +7,10 @@ project(
 
 cpp = meson.get_compiler('cpp')
 python = find_program('python3')
-apis = ['nccl', 'blas', 'mpi', 'cublas', 'lapack']
+fs = import('fs')
+source_root = meson.project_source_root()
 
+subdir('src/apis')
 subdir('include/latebind')
 subdir('src')
 subdir('stubs')

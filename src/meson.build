@@ -2,15 +2,18 @@ prefix = get_option('prefix')
 libdir = prefix / get_option('libdir')
 relative_path = [python, '-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]), end="")']
 
-config = configuration_data({
-  'version': meson.project_version(),
-  'triplet': host_machine.cpu_family() + '-linux-gnu',
-  'bindir_to_libdir': run_command(relative_path, libdir, prefix / get_option('bindir'), check: true).stdout(),
-})
+enabled_apis = ['cuda']
+used_apis = []
 foreach api : apis
-  config.set(api, get_option(api).to_string())
+  enabled_apis += get_option(api) ? api : []
+  used_apis += get_option(api) ? manifests[api]['api'].get('uses', []) + api : []
 endforeach
-configure_file(input: 'config.hpp.in', output: 'config.hpp', configuration: config)
+configure_file(input: 'config.hpp.in', output: 'config.hpp', configuration: {
+  'version': meson.project_version(),
+  'bindir_to_libdir': run_command(relative_path, libdir, prefix / get_option('bindir'), check: true).stdout(),
+  'has_engines': get_option('engines').to_string(),
+  'apis': '"' + '", "'.join(enabled_apis) + '"',
+})
 
 internal_args = ['-fno-strict-aliasing', '-DLATEBIND_NO_CUDA_HEADERS']
 system_deps = [dependency('threads'), cpp.find_library('dl', required: false)]
@@ -31,23 +34,45 @@ section_args = ['-ffunction-sections', '-fdata-sections']
 
 small_options = get_option('optimization') in ['2', '3'] ? ['optimization=s'] : []
 fast_options = get_option('optimization') in ['2', 's'] ? ['optimization=3'] : []
+optimizations = {'default': [], 'size': small_options, 'speed': fast_options, 'kernel': ['optimization=2']}
 
-# C callers leave out Fortran's hidden lengths, and a tail call would write where those belong.
-no_tail_calls = '-fno-optimize-sibling-calls'
-
-# Each folder adds to these three. `parts` are archives of what needs flags of its own.
+# `parts` are archives, each with its own flags. `api_sources` define exported functions.
 parts = []
-core_sources = files(
-  'cuda/allocation.cpp', 'cuda/driver.cpp', 'cuda/gpus.cpp', 'cuda/memory.cpp', 'dispatch/api.cpp', 'dispatch/binding.cpp',
-  'dispatch/errors.cpp', 'dispatch/failure.cpp', 'dispatch/own_library.cpp', 'dispatch/report_view.cpp',
-  'dispatch/own_library_thunks.S', 'dispatch/thunks.cpp', 'dispatch/trampolines.S',
-)
-api_sources = files('dispatch/c_api.cpp', 'dispatch/library_api.cpp')
-foreach folder : ['loader'] + apis
-  subdir(folder)
-endforeach
+api_sources = []
+subdir('loader')
+subdir('dispatch')
 
-parts += static_library('core', core_sources, slot_sources, cpp_args: [section_args, no_tail_calls], kwargs: part_options)
+foreach api, manifest : manifests
+  parts += static_library(api + '_generated', generated_sources[api], kwargs: part_options)
+  is_wanted = {
+    'always': true,
+    'exported': true,
+    'used': api in used_apis,
+    'enabled': api in enabled_apis,
+    'engine': api in enabled_apis and get_option('engines'),
+  }
+  foreach heading, group : manifest
+    when = group.get('when', ['enabled'])[0]
+    cpu = host_machine.cpu_family()
+    if not heading.startswith('sources ') or not is_wanted[when] or cpu not in group.get('cpu', [cpu])
+      continue
+    endif
+    sources = []
+    foreach file : group['files']
+      sources += files(group.get('folder', ['apis' / api])[0] / file)
+    endforeach
+    if when == 'exported'
+      api_sources += sources
+      continue
+    endif
+    parts += static_library(
+      api + '_' + heading.split()[1], sources,
+      cpp_args: [section_args, group.get('flags', []), cpp.get_supported_arguments(group.get('optional_flags', []))],
+      override_options: optimizations[group.get('optimize', ['default'])[0]] + ('debug' in group ? ['debug=false'] : []),
+      kwargs: part_options,
+    )
+  endforeach
+endforeach
 
 exported = {}
 foreach kind, args : {'shared': [], 'static': ['-DLATEBIND_BUILDING_STATIC']}
@@ -56,13 +81,20 @@ endforeach
 
 # Every slot is relocated when a program starts. Packed, that takes a bit each, but needs glibc 2.36.
 packing = cpp.has_header_symbol('elf.h', 'DT_RELR') ? cpp.get_supported_link_arguments('-Wl,-z,pack-relative-relocs') : []
+# A libstdc++ that we loaded first would block a provider that needs its own, newer one. The
+# sanitizers intercept only the shared one.
+private_runtime = get_option('b_sanitize') == 'none' ? ['-static-libstdc++', '-Wl,--exclude-libs,libstdc++.a'] : []
+assert(
+  cpp.links('#include <new>\nint main() { delete new int; }', args: private_runtime),
+  'latebind needs libstdc++.a. On Fedora and RHEL, install libstdc++-static.',
+)
 export_list = meson.current_source_dir() / 'exports.map'
 latebind_shared = shared_library(
   'latebind',
   link_whole: [parts, exported['shared']],
   dependencies: system_deps,
   # nodelete: providers are never unloaded, so the state that knows them must stay too.
-  link_args: ['-Wl,--version-script=' + export_list, '-Wl,--gc-sections', '-Wl,-z,nodelete', '-Wl,-O1', '-Wl,-z,now', packing],
+  link_args: ['-Wl,--version-script=' + export_list, '-Wl,--gc-sections', '-Wl,-z,nodelete', '-Wl,-O1', '-Wl,-z,now', packing, private_runtime],
   link_depends: export_list,
   version: meson.project_version(),
   soversion: 0,
@@ -70,8 +102,12 @@ latebind_shared = shared_library(
 )
 latebind_static = static_library('latebind', link_whole: [parts, exported['static']], install: true)
 
-# Only a shared library's reference would make the linker offer a program's xerbla_ to providers.
-export_xerbla = '--export-dynamic-symbol=xerbla_'
+static_link_args = []
+foreach api : apis
+  foreach symbol : manifests[api]['drop-in'].get('program_exports', [])
+    static_link_args += '-Wl,--export-dynamic-symbol=' + symbol
+  endforeach
+endforeach
 build_variables = {'stubdir': meson.project_build_root() / 'stubs'}
 latebind_dep = declare_dependency(
   include_directories: public_include,
@@ -83,7 +119,7 @@ latebind_static_dep = declare_dependency(
   include_directories: public_include,
   sources: generated_headers,
   link_with: latebind_static,
-  link_args: '-Wl,' + export_xerbla,
+  link_args: static_link_args,
   dependencies: system_deps,
   variables: build_variables,
 )

@@ -1,6 +1,6 @@
 #include "blas_stub.hpp"
 
-#include "blas/validation.hpp"
+#include "apis/blas/validation.hpp"
 #include "loader/shared_object.hpp"
 
 namespace latebind::detail::stubs {

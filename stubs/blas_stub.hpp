@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "blas/api.hpp"
+#include "apis/blas/api.hpp"
 #include "intercept.hpp"
 
 namespace latebind::detail::stubs {

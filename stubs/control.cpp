@@ -9,11 +9,11 @@
 #include <mutex>
 #include <thread>
 
+#include "loader/copy_on_write.hpp"
 #include "loader/fork_safe_mutex.hpp"
 #include "loader/log.hpp"
 #include "loader/paths.hpp"
 #include "loader/process.hpp"
-#include "loader/published.hpp"
 #include "loader/text.hpp"
 #include "rules.hpp"
 
@@ -127,7 +127,7 @@ std::string version() {
 }
 
 int offers(const char* function) {
-  const size_t index = dispatch::find_function(library.functions, function ? function : "");
+  const size_t index = library.functions.find(function ? function : "");
   return index < library.functions.size() && library.offers(index, version()) ? 1 : 0;
 }
 
@@ -213,7 +213,7 @@ int announced_devices() {
 
 extern "C" [[gnu::visibility("default")]] const latebind_stub* latebind_stub_control() {
   using namespace latebind::detail::stubs;
-  static constinit latebind::detail::Published<latebind_stub> control;
+  static constinit latebind::detail::CopyOnWrite<latebind_stub> control;
   if (const latebind_stub* known = control.get()) return known;
   return &control.set({library.soname, set, complaint, offers, call_count, call, set_probing});
 }

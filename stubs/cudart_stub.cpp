@@ -5,7 +5,7 @@
 #include <atomic>
 #include <cstdio>
 
-#include "loader/published.hpp"
+#include "loader/copy_on_write.hpp"
 
 namespace latebind::detail::stubs {
 namespace {
@@ -119,7 +119,7 @@ int current_device() {
 }
 
 const Stub::Table& Stub::table() {
-  static constinit Published<Table> functions;
+  static constinit CopyOnWrite<Table> functions;
   if (const Table* known = functions.get()) return *known;
   Table table{};
   table.cudaGetLastError = take_error;

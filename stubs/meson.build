@@ -7,31 +7,35 @@ stub_options = part_options + {
 }
 stub_control = static_library('stub_control', 'control.cpp', 'rules.cpp', kwargs: stub_options)
 
+# C callers leave out Fortran's hidden lengths, and a tail call would write where those belong.
+no_tail_calls = '-fno-optimize-sibling-calls'
+
+generator_inputs += files('cudart/functions.txt')
 cudart_sources = [
-  'cudart_memory.cpp', 'cudart_streams.cpp',
+  'cudart/memory.cpp', 'cudart/streams.cpp',
   custom_target(
     'cudart_headers',
     output: ['cudart_members.h', 'cudart_function_names.inc'],
-    command: [generate, 'cudart', '@OUTPUT@'],
-    depend_files: [generator_modules, 'cudart.txt'],
+    command: [generate, source_root / 'stubs/cudart', '@OUTPUT@'],
+    depend_files: generator_inputs,
   ),
 ]
-generator_inputs += {'cudart': [generator_modules, 'cudart.txt']}
-
 further_sources = {'cudart': cudart_sources, 'nccl': ['nccl_device_api.cpp']}
+# The built-in NCCL has MPI only where that is linked.
+further_link_args = {'nccl': ['-Wl,-u,latebind_mpi']}
 
 stub_libraries = []
 foreach name, file : {'nccl': ['nccl', 2], 'blas': ['blas', 3], 'mpi': ['mpi_abi', 1], 'cudart': ['cudart', 13]}
-  if not get_option('stubs') or (name in apis and not get_option(name))
+  if not get_option('stubs') or not get_option('engines') or (name in apis and not get_option(name))
     continue
   endif
   exports = custom_target(
     name + '_exports',
     output: name + '_exports.cpp',
-    command: [generate, name, '@OUTPUT@'],
-    depend_files: generator_inputs[name],
+    command: [generate, source_root / (name in apis ? 'src/apis' : 'stubs') / name, '@OUTPUT@'],
+    depend_files: generator_inputs,
   )
-  script = meson.current_source_dir() / (name == 'cudart' ? 'cudart.map' : 'exports.map')
+  script = meson.current_source_dir() / (name == 'cudart' ? 'cudart/exports.map' : 'exports.map')
   stub_libraries += shared_library(
     file[0], name + '_stub.cpp', exports, further_sources.get(name, []),
     objects: stub_control.extract_all_objects(recursive: false),
@@ -39,7 +43,7 @@ foreach name, file : {'nccl': ['nccl', 2], 'blas': ['blas', 3], 'mpi': ['mpi_abi
     cpp_args: [get_option('b_sanitize') == 'thread' ? [] : '-fno-sanitize=all', no_tail_calls],
     dependencies: internal_dep,
     link_with: latebind_static,
-    link_args: ['-Wl,--version-script=' + script, '-Wl,--exclude-libs,ALL', '-Wl,--gc-sections', '-Wl,-z,nodelete'],
+    link_args: ['-Wl,--version-script=' + script, '-Wl,--exclude-libs,ALL', '-Wl,--gc-sections', '-Wl,-z,nodelete'] + further_link_args.get(name, []),
     link_depends: script,
     gnu_symbol_visibility: 'inlineshidden',
     override_options: stub_options['override_options'],

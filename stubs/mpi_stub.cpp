@@ -3,16 +3,16 @@
 #include <fnmatch.h>
 #include <algorithm>
 
+#include "apis/mpi/copies.hpp"
+#include "apis/mpi/darray.hpp"
+#include "engines/mpi/constants.hpp"
 #include "loader/text.hpp"
-#include "mpi/constants.hpp"
-#include "mpi/copies.hpp"
-#include "mpi/darray.hpp"
 
 namespace latebind::detail::stubs {
 namespace {
 
 constinit std::atomic<bool> is_bound = false;
-constinit Published<Stub::Table> functions;
+constinit CopyOnWrite<Stub::Table> functions;
 
 const dispatch::Binding& binding() {
   if (!is_bound) {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "apis/mpi/refusal.hpp"
 #include "intercept.hpp"
-#include "mpi/refusal.hpp"
 
 namespace latebind::detail::stubs {
 

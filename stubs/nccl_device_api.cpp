@@ -1,5 +1,5 @@
 // The host's side of NCCL's device API, which programs bind whether they call it or not.
-#include "nccl/builtin/communicator.hpp"
+#include "engines/nccl/communicator.hpp"
 #include "nccl_stub.hpp"
 
 using namespace latebind::detail;

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "loader/published.hpp"
-#include "nccl/builtin/task.hpp"
+#include "engines/nccl/task.hpp"
+#include "loader/copy_on_write.hpp"
 
 namespace latebind::detail::stubs {
 namespace {
@@ -91,7 +91,7 @@ constinit const Library library{.name = "nccl",
                                 .rank_of = rank_of};
 
 const Stub::Table& Stub::table() {
-  static constinit Published<Table> functions;
+  static constinit CopyOnWrite<Table> functions;
   if (const Table* known = functions.get()) return *known;
   Table copy = binding().unchecked;
   copy.ncclGetVersion = get_version;

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "apis/nccl/api.hpp"
+#include "engines/nccl/error.hpp"
 #include "intercept.hpp"
-#include "nccl/api.hpp"
-#include "nccl/builtin/error.hpp"
 
 namespace latebind::detail::stubs {
 

@@ -4,9 +4,9 @@
 #include <bit>
 #include <cstring>
 
-#include "blas/adapters.hpp"
-#include "blas/builtin/builtin.hpp"
-#include "blas/builtin/tile.hpp"
+#include "apis/blas/adapters.hpp"
+#include "engines/blas/builtin.hpp"
+#include "engines/blas/tile.hpp"
 #include "support/blas_problem.hpp"
 #include "support/checks.hpp"
 #include "test_config.hpp"

@@ -54,6 +54,7 @@ class Manual(unittest.TestCase):
         files = [*SOURCE.glob("src/**/*.[ch]pp"), *SOURCE.glob("src/install/**/meson.build")]
         code = "".join(file.read_text() for file in files)
         variables = set(re.findall(r"""["'](LATEBIND_\w*[A-Z])["']""", code))
+        variables |= {f"LATEBIND_{f.parent.name.upper()}" for f in SOURCE.glob("src/apis/*/*.ini")}
         self.assertIn("LATEBIND_LOG", variables)
         listed = re.findall(r"`(LATEBIND_\w+)`", (SOURCE / "docs/api.md").read_text())
         self.assertEqual(variables - set(listed), set())

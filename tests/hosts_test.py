@@ -116,11 +116,13 @@ class Hosts(unittest.TestCase):
 
     def test_running_out_of_memory_at_any_point_is_an_error_that_passes(self):
         folder = fake("nccl.c", scratch() / "libnccl.so.2").parent
-        output = run(build("no_memory.cpp"), env={"LATEBIND_NCCL": folder, "LATEBIND_CUDA": "none"})
+        # Only the static library allocates by the program's operator new.
+        program = build("no_memory.cpp", static=True)
+        output = run(program, env={"LATEBIND_NCCL": folder, "LATEBIND_CUDA": "none"})
         self.assertEqual(output.stdout, "22703 after many failures\n")
 
     def test_the_built_in_blas_starts_no_thread_and_bounds_its_work_space(self):
-        output = run(build("work_space.cpp"), env={"LATEBIND_BLAS": "builtin"}).stdout
+        output = run(build("work_space.cpp", static=True), env={"LATEBIND_BLAS": "builtin"}).stdout
         megabytes, threads = map(float, output.split())
         self.assertTrue(1 < megabytes < 8, megabytes)
         self.assertEqual(threads, 1)

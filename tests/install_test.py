@@ -25,7 +25,7 @@ from support.harness import (
 PACKAGES = [f"latebind-{api}" for api in APIS]
 DROP_IN = SOURCE / "tests/consumers/drop_in.c"
 TABLES = SOURCE / "tests/consumers/tables.c"
-RUNTIMES = r"(libc|libm|libdl|libpthread|libstdc\+\+|libgcc_s|ld-linux[^.]*)\.so\.\d"
+RUNTIMES = r"(libc|libm|libdl|libpthread|libgcc_s|ld-linux[^.]*)\.so\.\d"
 
 
 def symbols(*arguments):
@@ -53,15 +53,39 @@ class Library(unittest.TestCase):
         self.assertIn(["W", "latebind_MPI_Send"], exports)
         self.assertIn(["T", "latebind_PMPI_Send"], exports)
 
-    def test_it_needs_only_the_c_and_cxx_runtimes(self):
+    def test_it_needs_only_the_c_runtime(self):
         libraries = needed(install().libdir / "liblatebind.so")
         self.assertIn("libc.so.6", libraries)
         self.assertEqual([name for name in libraries if not re.fullmatch(RUNTIMES, name)], [])
 
     def test_the_loader_and_the_dispatch_name_neither_cublas_nor_lapack(self):
-        files = [*SOURCE.glob("src/loader/*"), *SOURCE.glob("src/dispatch/*")]
+        files = [*SOURCE.glob("src/loader/**/*.*"), *SOURCE.glob("src/dispatch/**/*.*")]
         self.assertGreater(len(files), 40)
         self.assertEqual([f for f in files if re.search("cublas|lapack", f.read_text(), re.I)], [])
+
+    def test_includes_run_one_way(self):
+        forbidden = {
+            "loader": "dispatch|engines|apis|cli",
+            "dispatch": "engines|apis|cli",
+            "engines": r"dispatch|apis|cli|loader/(search|api_spec)|latebind/generated/\w+_api",
+            "apis": "cli",
+        }
+        for folder, pattern in forbidden.items():
+            files = list(SOURCE.glob(f"src/{folder}/**/*.[ch]pp"))
+            self.assertGreater(len(files), 10)
+            wrong = [f for f in files if re.search(f'#include "({pattern})', f.read_text())]
+            self.assertEqual(wrong, [])
+
+    def test_a_static_program_holds_only_the_api_that_it_uses(self):
+        folder = scratch()
+        # LAPACK follows the choice of BLAS.
+        for api, expected in {**{api: {api} for api in APIS}, "lapack": {"lapack", "blas"}}.items():
+            source = folder / "main.c"
+            source.write_text(f"int main(void) {{ return !latebind_available(latebind_{api}()); }}")
+            flags = ["-include", "latebind/latebind.h", *install().flags("latebind", static=True)]
+            run(*CC, source, "-o", folder / "main", *flags)
+            names = {name for _, name in symbols(folder / "main")}
+            self.assertEqual({each for each in APIS if f"latebind_{each}_slots" in names}, expected)
 
     def test_it_runs_no_code_at_load_time_or_at_exit(self):
         archive = install().libdir / "liblatebind.a"
@@ -135,6 +159,19 @@ class DropIn(unittest.TestCase):
         ours = [name for _, name in symbols("-D", plugin) if "latebind" in name]
         # fmt 10 insists on exporting its exception's type, which has our name and no state.
         self.assertEqual([name for name in ours if not name.endswith("12format_errorE")], [])
+
+    def test_a_static_plugin_without_mpi_says_how_to_link_it_and_takes_no_other_copys(self):
+        source, plugin = scratch() / "plugin.c", scratch() / "plugin.so"
+        source.write_text(
+            "#include <nccl.h>\n"
+            "int main(void) { ncclUniqueId id; return ncclGetUniqueId(&id) != ncclInvalidUsage; }"
+        )
+        flags = install().flags("latebind-nccl", static=True)
+        run(*CC, "-shared", "-fPIC", source, "-o", plugin, *flags)
+        self.assertNotRegex(run("nm", "-D", plugin).stdout, r"\blatebind_")
+        run(*CC, source, "-o", plugin, *flags)
+        result = run(plugin, env={"LATEBIND_NCCL": "builtin", "LATEBIND_NCCL_TRANSPORT": "mpi"})
+        self.assertIn("link it with -Wl,-u,latebind_mpi", result.stderr)
 
     def test_each_prefix_holds_one_apis_header(self):
         headers = [sorted(path.name for path in prefix(api).glob("include/*.h")) for api in APIS]

@@ -10,13 +10,13 @@ configure_file(
     'c_compiler': ' '.join(cc.cmd_array()),
     'source_root': meson.project_source_root(),
     'build_root': meson.project_build_root(),
-    'triplet': config.get('triplet'),
+    'triplet': host_machine.cpu_family() + '-linux-gnu',
     'is_emulated': meson.is_cross_build().to_string(),
   },
 )
 
 drop_ins = []
-is_whole = get_option('stubs')
+is_whole = get_option('stubs') and get_option('engines')
 foreach api : apis
   drop_ins += drop_in_dep[api]
   is_whole = is_whole and get_option(api)
@@ -140,6 +140,7 @@ if is_variable('latebind_command')
       'options_test',
       'routes_test',
       'stub_command_test',
+      'vendoring_test',
     ]
     # The packages are built with the distribution's compiler, whichever this build has.
     scripts += cpp.get_id() == 'gcc' ? ['release_test'] : []

@@ -6,8 +6,8 @@ import unittest
 
 from support.harness import (
     BUILD,
-    CXX,
-    OWN_HEADERS,
+    CC,
+    SOURCE,
     SYSTEM_LIBRARIES,
     conda,
     install,
@@ -31,13 +31,17 @@ STALE_FLAG = re.compile(
 def stand_in():
     """A libblas.so.3 of our forwarders, with the variables that reference CBLAS exports."""
     folder = scratch()
-    (folder / "data.cpp").write_text("int RowMajorStrg, CBLAS_CallFromC;\n")
-    sources = [
-        *BUILD.glob("include/latebind/generated/blas_forwarders_[0-9].cpp"),
-        folder / "data.cpp",
-    ]
-    flags = ["-shared", "-fPIC", "-O2", "-Wl,-soname,libblas.so.3", *OWN_HEADERS]
-    run(*CXX, *flags, *sources, "-o", folder / "libblas.so.3", *install().flags("latebind"))
+    (folder / "data.c").write_text("int RowMajorStrg, CBLAS_CallFromC;\n")
+    parts = sorted(BUILD.glob("include/latebind/generated/blas_forwarders_[0-9].S"))
+    for part in parts:
+        # Forwarders are hidden in the binary that links them, and these are to be exported.
+        text = run(*CC, "-E", f"-I{SOURCE}/src", part).stdout
+        (folder / f"{part.stem}.s").write_text(
+            text.replace(".hidden", ".globl").replace(".weak", ".globl")
+        )
+    sources = [folder / "data.c", *folder.glob("*.s")]
+    flags = ["-shared", "-fPIC", "-Wl,-soname,libblas.so.3", *install().flags("latebind")]
+    run(*CC, *sources, "-o", folder / "libblas.so.3", *flags)
     return folder
 
 

@@ -40,9 +40,17 @@ class Options(unittest.TestCase):
             "-Dtests=disabled",
             "-Dcommand=disabled",
             "-Dstubs=false",
+            "-Dengines=false",
             "-Dwerror=true",
         ]
         run("meson", "setup", build, SOURCE, *options, env=env)
+
+        run("meson", "compile", "-C", build, env=env, timeout=600)
+        self.assertEqual(list(build.glob("src/*engine*")), [])
+        hidden = {f"LATEBIND_{api}": "builtin" for api in ("NCCL", "BLAS", "MPI")}
+        output = run(build / "examples/allreduce", env=hidden).stdout
+        self.assertIn("square = [7 10; 15 22]", output)
+        self.assertEqual(output.count("latebind has no built-in"), 3)
 
         off = []
         for api in ("nccl", "blas", "mpi"):

@@ -63,8 +63,12 @@ class Routes(ConsumerTest):
         build = scratch() / "a build"
         options = [f"-D{each}" for each in ("buildtype=plain", "nccl_header_version=2.8.4", *SMALL)]
         url = f"-DLATEBIND_URL={repository().as_uri()}"
-        cmake(build, url, f"-DLATEBIND_MESON_OPTIONS={' '.join(options)}")
+        flags = "-DCMAKE_CXX_FLAGS=-std=c++17 -fno-exceptions -ffast-math -fstack-protector-all"
+        cmake(build, url, flags, f"-DLATEBIND_MESON_OPTIONS={' '.join(options)}")
         self.assertEqual(self.check_both(build, alone=True), 2804)
+        commands = next(build.glob("**/meson/compile_commands.json")).read_text()
+        self.assertIn("-fstack-protector-all", commands)
+        self.assertNotIn("-ffast-math", commands)
         cmake(build, f"-DCMAKE_C_FLAGS={vendors_nccl_first()}")
         self.check_both(build, alone=True, vendors_header=True)
 

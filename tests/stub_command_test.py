@@ -147,7 +147,7 @@ class Files(unittest.TestCase):
 
     def test_the_runtimes_functions_take_what_the_vendors_do(self):
         header = run(*CC, "-E", need(CUDA / "include/cuda_runtime_api.h")).stdout
-        described = (SOURCE / "stubs/cudart.txt").read_text().partition("[kernels]")[0]
+        described = (SOURCE / "stubs/cudart/functions.txt").read_text().partition("[kernels]")[0]
 
         def shape(parameters):
             is_wide = re.compile(r"\*|size_t|cuda(Stream|Event)_t").search

@@ -25,8 +25,7 @@ LATEBIND_PUBLIC const latebind_blas_table* latebind_get_blas_table(void);
 LATEBIND_PUBLIC int latebind_blas_get_threads(void);
 LATEBIND_PUBLIC latebind_error latebind_blas_set_threads(int count);
 
-/* These two take a list in the syntax of LATEBIND_BLAS, and that variable does not outrank it. A
- * process can load up to 8 libraries in all. */
+/* These two take a list in the syntax of LATEBIND_BLAS, and that variable does not outrank it. */
 
 /* Gives another provider's table and report, and changes nothing else. Either output may be null.
  */

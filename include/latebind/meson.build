@@ -2,27 +2,29 @@ public_include = include_directories('..')
 header_folder = get_option('includedir') / 'latebind'
 
 install_headers(
-  'blas_table.h', 'complex_types.h', 'cublas_labels.h', 'cublas_lt_types.h', 'cublas_table.h',
-  'cublas_types.h', 'cuda_types.h', 'lapack_table.h', 'latebind.h', 'latebind.hpp', 'library.h',
-  'linkage.h', 'mpi_table.h', 'mpi_types.h', 'nccl_table.h', 'stub.h', 'stub.hpp',
+  'complex_types.h', 'cuda_types.h', 'latebind.h', 'latebind.hpp', 'library.h', 'linkage.h', 'stub.h',
+  'stub.hpp',
   subdir: 'latebind',
 )
 
 subdir('compat/nccl')
-compat_headers = {
-  'nccl': [nccl_header],
-  'blas': files('compat/blas/cblas.h'),
-  'mpi': files('compat/mpi/mpi.h', 'compat/mpi/mpi-ext.h'),
-  'cublas': files(
-    'compat/cublas/cublas.h', 'compat/cublas/cublasLt.h', 'compat/cublas/cublasXt.h',
-    'compat/cublas/cublas_api.h', 'compat/cublas/cublas_v2.h',
-  ),
-  'lapack': files('compat/lapack/lapack.h', 'compat/lapack/lapacke.h'),
-}
+configured_headers = {'nccl.h': nccl_header}
+
+compat_headers = {}
 compat_include = {}
 foreach api : apis
-  compat_include += {api: include_directories('compat' / api)}
-  install_headers(compat_headers[api], subdir: 'latebind/compat' / api)
+  own = '../../src/apis' / api / 'include'
+  folder = fs.is_dir(own) ? own : '.'
+  foreach name : manifests[api]['headers']['public']
+    install_headers(folder / name, subdir: 'latebind')
+  endforeach
+  headers = []
+  foreach name : manifests[api]['headers']['drop_in']
+    headers += name in configured_headers ? configured_headers[name] : files(folder / 'compat' / api / name)
+  endforeach
+  install_headers(headers, subdir: 'latebind/compat' / api)
+  compat_headers += {api: headers}
+  compat_include += {api: include_directories(folder / 'compat' / api)}
 endforeach
 
 subdir('generated')

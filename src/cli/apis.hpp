@@ -1,16 +1,37 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
-#include "cli/checks.hpp"
 #include "dispatch/api.hpp"
+#include "dispatch/check_result.hpp"
 
 namespace latebind::detail::cli {
+
+using dispatch::CheckResult;
+
+enum class Use {
+  // Goes first in a list of folders.
+  list,
+  // Replaces the variable's value.
+  value,
+  // The same, but the value that it replaces tells the search where a real provider is.
+  place,
+};
+
+// One that `latebind env` sets.
+struct Variable {
+  Use use;
+  std::string_view name;
+  // A path in the API's prefix, if it is empty or starts with a slash.
+  std::string_view value;
+};
 
 struct KnownApi {
   dispatch::Api* api;
   CheckResult (*check)();
+  std::span<const Variable> variables;
 };
 
 std::vector<std::string> api_names();

@@ -80,7 +80,7 @@ void print_table(const std::vector<Row>& rows, int size) {
 int run_blas_bench(const BenchOptions& options) {
   dispatch::Api& api = *apis_named({"blas"}).front().api;
   std::vector<loader::Settings> contenders;
-  for (const loader::Candidate& candidate : loader::list_candidates(api.catalog())) {
+  for (const loader::Candidate& candidate : loader::list_candidates(api.spec())) {
     contenders.emplace_back().only_candidate = candidate;
   }
   contenders.emplace_back().exact_selection = "builtin";

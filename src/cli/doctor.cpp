@@ -114,11 +114,11 @@ int run_doctor(const DoctorOptions& options) {
     settings.avoids_slow_loads = options.apis.empty() && !options.check && !options.all;
     const Examination examination = examine(*known.api, settings, check, options.timeout_seconds);
     is_all_good &= examination.is_good();
-    Json& json = all[std::string(known.api->catalog().name)] = to_json(examination);
+    Json& json = all[std::string(known.api->spec().name)] = to_json(examination);
     if (!options.json) print(examination, options.verbose);
     if (!options.all) continue;
 
-    const auto candidates = loader::list_candidates(known.api->catalog());
+    const auto candidates = loader::list_candidates(known.api->spec());
     json["copies"] = Json::array();
     if (!options.json) print_line("  copies found: ", candidates.size());
     for (const loader::Candidate& candidate : candidates) {

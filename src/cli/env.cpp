@@ -15,41 +15,10 @@
 namespace latebind::detail::cli {
 namespace {
 
-enum class Use {
-  // Goes first in a list of folders.
-  list,
-  // Replaces the variable's value.
-  value,
-  // The same, but the value that it replaces tells the search where a real provider is.
-  place,
-};
-
-struct Setting {
-  // Empty for every API.
-  std::string_view api;
-  Use use;
-  std::string_view variables;
-  // A path in the prefix, if it is empty or starts with a slash.
-  std::string_view value;
-};
-
-constexpr Setting settings[] = {
-    {"", Use::list, "CMAKE_PREFIX_PATH", ""},
-    {"", Use::list, "PKG_CONFIG_PATH", "/lib/pkgconfig"},
-    {"", Use::list, "CPATH", "/link/include"},
-    {"", Use::list, "LIBRARY_PATH", "/link/lib"},
-    {"nccl", Use::place, "NCCL_HOME NCCL_ROOT NCCL_ROOT_DIR NCCL_DIR", ""},
-    {"nccl", Use::place, "NCCL_LIB_DIR", "/lib"},
-    {"nccl", Use::value, "NCCL_INCLUDE_DIR", "/include"},
-    {"blas", Use::place, "OpenBLAS_HOME", ""},
-    // FindBLAS and FindLAPACK would otherwise take any MKL or FlexiBLAS first.
-    {"blas", Use::value, "BLA_VENDOR", "Generic"},
-    {"lapack", Use::value, "BLA_VENDOR", "Generic"},
-    {"mpi", Use::list, "PATH", "/bin"},
-    {"mpi", Use::place, "MPI_HOME", ""},
-    {"mpi", Use::place, "MPICC", "/bin/mpicc"},
-    {"mpi", Use::value, "MPICXX", "/bin/mpicxx"},
-};
+constexpr Variable for_every_api[] = {{Use::list, "CMAKE_PREFIX_PATH", ""},
+                                      {Use::list, "PKG_CONFIG_PATH", "/lib/pkgconfig"},
+                                      {Use::list, "CPATH", "/link/include"},
+                                      {Use::list, "LIBRARY_PATH", "/link/lib"}};
 
 std::string shell_quoted(std::string_view text) {
   std::string quoted = "'";
@@ -59,18 +28,14 @@ std::string shell_quoted(std::string_view text) {
 
 class Exports {
  public:
-  void apply(const Setting& setting, const std::string& prefix) {
-    const bool is_path = setting.value.empty() || setting.value.starts_with('/');
-    const std::string value = concat(is_path ? prefix : "", setting.value);
-    for (const auto variable : words(setting.variables)) {
-      if (setting.use == Use::list) {
-        put_first(variable, value);
-        continue;
-      }
-      const std::string old = std::exchange(value_of(variable), value);
-      const bool is_providers = !old.empty() && !contains(old, concat("/latebind/", setting.api));
-      if (setting.use == Use::place && is_providers)
-        value_of(loader::saved_name_of(variable)) = old;
+  void apply(const Variable& variable, const std::string& prefix) {
+    const bool is_path = variable.value.empty() || variable.value.starts_with('/');
+    const std::string value = concat(is_path ? prefix : "", variable.value);
+    if (variable.use == Use::list) return put_first(variable.name, value);
+    const std::string old = std::exchange(value_of(variable.name), value);
+    const bool is_ours = contains(old, concat("/latebind/", loader::file_name(prefix)));
+    if (variable.use == Use::place && !old.empty() && !is_ours) {
+      value_of(loader::saved_name_of(variable.name)) = old;
     }
   }
 
@@ -121,11 +86,12 @@ int print_environment(std::vector<std::string> apis) {
   if (!is_searched_by_default(libdir)) {
     exports.put_first("LD_LIBRARY_PATH", libdir);
     exports.put_first("PKG_CONFIG_PATH", libdir + "/pkgconfig");
-    exports.apply({"", Use::value, "latebind_DIR", "/cmake/latebind"}, libdir);
+    exports.apply({Use::value, "latebind_DIR", "/cmake/latebind"}, libdir);
   }
   for (const std::string& api : apis) {
-    for (const Setting& setting : settings) {
-      if (setting.api.empty() || setting.api == api) exports.apply(setting, prefix_of(api));
+    for (const auto variables :
+         {std::span<const Variable>(for_every_api), apis_named({api})[0].variables}) {
+      for (const Variable& variable : variables) exports.apply(variable, prefix_of(api));
     }
   }
   exports.print();

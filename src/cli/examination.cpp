@@ -17,10 +17,13 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, status, usable, provider, version, pa
 
 }  // namespace latebind::detail::loader
 
-namespace latebind::detail::cli {
+namespace latebind::detail::dispatch {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CheckResult, passed, detail, figures)
 
+}  // namespace latebind::detail::dispatch
+
+namespace latebind::detail::cli {
 namespace {
 
 using nlohmann::json;
@@ -64,16 +67,15 @@ Examination examine(dispatch::Api& api, const loader::Settings& settings,
                     const std::function<CheckResult()>& check, int timeout_seconds) {
   const auto [output, mishap] = run_in_child([&] { work(api, settings, check); }, timeout_seconds);
   const json sent = receive(output);
-  const loader::Catalog& catalog = api.catalog();
+  const loader::ApiSpec& spec = api.spec();
 
-  Examination examination{{.title = catalog.title}, {}};
+  Examination examination{{.title = spec.title}, {}};
   if (!sent.contains("report")) {
     const auto culprit = sent.value("trying", loader::Place{"the search", "latebind doctor"});
     examination.report.add(
         culprit.path, culprit.source,
         {loader::Result::load_failed, concat("while loading, it ", mishap),
-         concat("a program would fare the same: remove it, or choose another in ",
-                catalog.variable)});
+         concat("a program would fare the same: remove it, or choose another in ", spec.variable)});
     return examination;
   }
   sent["report"].get_to(examination.report);

@@ -9,10 +9,24 @@ if not (cli11.found() and json.found())
   subdir_done()
 endif
 
+includes = []
+known_apis = []
+checks = []
+foreach api : apis
+  includes += '#include "latebind/generated/@0@_command.inc"'.format(api)
+  known_apis += api + '::known_api'
+  checks += '../apis' / api / 'check.cpp'
+endforeach
+configure_file(
+  input: 'known_apis.inc.in',
+  output: 'known_apis.inc',
+  configuration: {'includes': '\n'.join(includes), 'known_apis': ', '.join(known_apis)},
+)
+
 latebind_command = executable(
   'latebind',
-  'apis.cpp', 'bench.cpp', 'checks.cpp', 'child.cpp', 'doctor.cpp', 'env.cpp', 'examination.cpp',
-  'main.cpp', 'mpiexec.cpp', 'prefix.cpp', 'stub.cpp',
+  'apis.cpp', 'bench.cpp', 'child.cpp', 'doctor.cpp', 'env.cpp', 'examination.cpp',
+  'main.cpp', 'mpiexec.cpp', 'prefix.cpp', 'stub.cpp', checks,
   dependencies: [internal_dep, cli11, json],
   link_with: latebind_static,
   # It does no heavy work, and these headers take minutes to optimise.

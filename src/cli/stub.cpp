@@ -33,7 +33,7 @@ void use_stub(const std::string& name, const std::string& folder, const char* so
   put_first("LD_PRELOAD", contains(folder, " ") ? file : concat(folder, "/", name, "/", file));
   // latebind then finds it already loaded.
   if (std::ranges::count(api_names(), name) > 0) {
-    setenv(apis_named({name}).front().api->catalog().variable, soname, 1);
+    setenv(apis_named({name}).front().api->spec().variable, soname, 1);
   }
 }
 

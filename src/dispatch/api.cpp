@@ -5,10 +5,11 @@
 
 #include "dispatch/errors.hpp"
 #include "dispatch/failure.hpp"
+#include "dispatch/stack.hpp"
+#include "loader/cancellation_guard.hpp"
 #include "loader/fork_guard.hpp"
 #include "loader/search.hpp"
 #include "loader/text.hpp"
-#include "loader/undisturbed.hpp"
 
 namespace latebind::detail::dispatch {
 namespace {
@@ -91,10 +92,12 @@ bool Api::is_up_to_date(const Binding* binding, Purpose purpose) const {
 }
 
 std::unique_ptr<Binding> Api::search(const loader::Settings& settings) const {
-  auto [report, object, accepted] = loader::search(catalog(), settings);
+  loader::Outcome outcome{};
+  with_enough_stack([&] { outcome = loader::search(spec(), settings); });
+  auto& [report, object, accepted] = outcome;
   object.keep_forever();
   auto binding = accepted ? std::unique_ptr<Binding>(static_cast<Binding*>(accepted.release()))
-                          : definition_.make_unserved(catalog());
+                          : definition_.make_unserved(spec());
   binding->view_.assign(std::move(report));
   return binding;
 }
@@ -104,7 +107,7 @@ std::unique_ptr<Binding> Api::search(const loader::Settings& settings) const {
 const Binding* Api::bind(Purpose purpose) noexcept {
   const Binding* known = binding_.load();
   if (is_up_to_date(known, purpose)) return known;
-  const Undisturbed undisturbed;
+  const CancellationGuard no_cancellation;
   try {
     const SettingsInUse in_use(*this);
     const loader::Settings* given = settings_.get();
@@ -145,7 +148,7 @@ const Binding* Api::use() noexcept {
   }
   // With no provider the slots keep coming here, so that new settings can still take effect.
   if (serves_calls(binding)) fill_slots();
-  const Undisturbed undisturbed;
+  const CancellationGuard no_cancellation;
   warn_of_bad_log_setting();
   if (binding->report().usable && binding->report().deserves_warning) {
     log(Level::warn, binding->c_report().text);
@@ -181,13 +184,13 @@ void Api::fill_slots() const {
   }
 }
 
-loader::Checked<const Binding*> Api::open(std::string_view selection) {
+loader::Expected<const Binding*> Api::open(std::string_view selection) {
   if (const auto* kept = kept_.get()) {
     for (const auto& [known, binding] : *kept) {
       if (known == selection && !known.empty()) return binding;
     }
   }
-  const Undisturbed undisturbed;
+  const CancellationGuard no_cancellation;
   loader::Settings settings = settings_.get() != nullptr ? *settings_.get() : loader::Settings{};
   settings.exact_selection = selection;
   auto binding = search(settings);
@@ -216,16 +219,16 @@ const latebind_report& Api::report() noexcept {
 
 const char* Api::refuse(size_t index, Level level, std::string_view first_version,
                         std::string_view preface) noexcept {
-  const char* text = word_refusal(index, level, first_version, preface);
+  const char* text = refusal_text(index, level, first_version, preface);
   lasting_error(LATEBIND_ERROR_UNAVAILABLE, text);
   return text;
 }
 
 void Api::fail(size_t index, std::string_view preface) noexcept {
-  dispatch::fail({catalog().name.data(), names()[index], refuse(index, Level::debug, {}, preface)});
+  dispatch::fail({spec().name.data(), names()[index], refuse(index, Level::debug, {}, preface)});
 }
 
-const char* Api::word_refusal(size_t index, Level level, std::string_view first_version,
+const char* Api::refusal_text(size_t index, Level level, std::string_view first_version,
                               std::string_view preface) noexcept {
   const Binding* binding = bind();
   if (binding == nullptr) return no_memory;

@@ -6,9 +6,9 @@
 #include <memory>
 
 #include "dispatch/binding.hpp"
+#include "loader/copy_on_write.hpp"
 #include "loader/fork_safe_mutex.hpp"
 #include "loader/log.hpp"
-#include "loader/published.hpp"
 
 struct latebind_api {};
 
@@ -21,12 +21,12 @@ enum class Purpose { question, call };
 class Api : public latebind_api {
  public:
   struct Definition {
-    const loader::Catalog& catalog;
+    const loader::ApiSpec& spec;
     FunctionNames names;
     // The table that follows the provider. It starts with first-call thunks.
     void* slots;
     // The binding for when there is no provider.
-    std::unique_ptr<Binding> (*make_unserved)(const loader::Catalog&);
+    std::unique_ptr<Binding> (*make_unserved)(const loader::ApiSpec&);
     // Thunks that lead to `fail_call`, which ends a call that nothing serves. A library that the
     // application describes has neither.
     const ThunkBlock* failing_calls = nullptr;
@@ -35,7 +35,7 @@ class Api : public latebind_api {
 
   constexpr explicit Api(const Definition& definition) : definition_(definition) {}
 
-  [[nodiscard]] const loader::Catalog& catalog() const { return definition_.catalog; }
+  [[nodiscard]] const loader::ApiSpec& spec() const { return definition_.spec; }
   [[nodiscard]] FunctionNames names() const { return definition_.names; }
 
   // Searches, unless that is done, and warns of nothing. Null, for now, if memory or files ran out.
@@ -45,7 +45,7 @@ class Api : public latebind_api {
   const Binding* use() noexcept;
 
   // For adapters, which are reached only through a published binding.
-  [[nodiscard]] const Binding& current() const { return *binding_.load_quietly(); }
+  [[nodiscard]] const Binding& current() const { return *binding_.load_unannotated(); }
 
   const latebind_report& report() noexcept;
 
@@ -66,7 +66,7 @@ class Api : public latebind_api {
 
   // A usable binding for exactly this selection, beside the current one. The rejection's reason is
   // the report.
-  loader::Checked<const Binding*> open(std::string_view selection);
+  loader::Expected<const Binding*> open(std::string_view selection);
 
   // Calls in flight finish on the old binding, which stays valid.
   void switch_to(const Binding& binding);
@@ -83,18 +83,18 @@ class Api : public latebind_api {
   const Binding* publish(std::unique_ptr<Binding> binding, Purpose purpose);
   [[nodiscard]] std::unique_ptr<Binding> search(const loader::Settings& settings) const;
   void fill_slots() const;
-  const char* word_refusal(size_t index, Level level, std::string_view first_version,
+  const char* refusal_text(size_t index, Level level, std::string_view first_version,
                            std::string_view preface) noexcept;
 
   Definition definition_;
-  Handover<Binding> binding_;
+  AtomicPtr<Binding> binding_;
   mutable std::atomic<size_t> fills_ = 0;
-  Published<loader::Settings> settings_;
+  CopyOnWrite<loader::Settings> settings_;
   // Orders each change of the settings before a search or after it.
   ForkSafeMutex settings_mutex_;
   ThreadSet searching_threads_;
   // Every binding that was opened, under its selection, or switched away from.
-  Published<std::vector<std::pair<std::string, const Binding*>>> kept_;
+  CopyOnWrite<std::vector<std::pair<std::string, const Binding*>>> kept_;
 };
 
 }  // namespace latebind::detail::dispatch

@@ -8,8 +8,8 @@
 #include "dispatch/functions.hpp"
 #include "dispatch/report_view.hpp"
 #include "dispatch/thunks.hpp"
-#include "loader/catalog.hpp"
-#include "loader/handover.hpp"
+#include "loader/api_spec.hpp"
+#include "loader/atomic_ptr.hpp"
 
 namespace latebind::detail::dispatch {
 
@@ -45,7 +45,7 @@ class Binding : public loader::Accepted {
   const loader::Settings* settings_ = nullptr;
   const Binding* previous_ = nullptr;  // Keeps a replaced binding reachable, for leak checkers.
   mutable std::atomic<bool> is_in_use_ = false;
-  mutable std::vector<Handover<std::string>> refusals_;
+  mutable std::vector<AtomicPtr<std::string>> refusals_;
 };
 
 template <class Table>

@@ -71,7 +71,7 @@ latebind_error latebind_load(latebind_api* api) {
 
 latebind_error latebind_set_selection(latebind_api* api, const char* list) {
   const auto complain = [](Api& owner, std::string_view text) {
-    auto items = loader::parse_selection(text, owner.catalog().providers);
+    auto items = loader::parse_selection(text, owner.spec().providers);
     return items ? "" : concat(items.rejection().reason, ": ", items.rejection().fix);
   };
   return configure(api, list, complain,
@@ -101,7 +101,7 @@ latebind_error latebind_set_minimum_version(latebind_api* api, const char* versi
 latebind_error latebind_require_function(latebind_api* api, const char* function) {
   const auto complain = [](Api& owner, std::string_view text) {
     const bool is_known = owner.names().find(text) < owner.names().size();
-    return is_known ? "" : concat("\"", text, "\" is not a function of ", owner.catalog().title);
+    return is_known ? "" : concat("\"", text, "\" is not a function of ", owner.spec().title);
   };
   return configure(api, function, complain, [](Settings& settings, std::string_view text) {
     settings.required_functions.emplace_back(text);

@@ -1,7 +1,7 @@
 #include "dispatch/failure.hpp"
 
+#include "loader/copy_on_write.hpp"
 #include "loader/log.hpp"
-#include "loader/published.hpp"
 
 namespace latebind::detail::dispatch {
 namespace {
@@ -11,7 +11,7 @@ struct Handler {
   void* context;
 };
 
-constinit Published<Handler> application_handler;
+constinit CopyOnWrite<Handler> application_handler;
 
 }  // namespace
 

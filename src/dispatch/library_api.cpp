@@ -2,8 +2,8 @@
 #include "dispatch/errors.hpp"
 #include "dispatch/failure.hpp"
 #include "dispatch/own_library.hpp"
+#include "loader/cancellation_guard.hpp"
 #include "loader/text.hpp"
-#include "loader/undisturbed.hpp"
 
 using namespace latebind::detail;
 using namespace latebind::detail::dispatch;
@@ -11,7 +11,7 @@ using namespace latebind::detail::dispatch;
 latebind_api* latebind_define(const latebind_library* library, latebind_api** handle) {
   latebind_api* api = handle != nullptr ? __atomic_load_n(handle, __ATOMIC_ACQUIRE) : nullptr;
   if (api != nullptr) return api;
-  const Undisturbed undisturbed;
+  const CancellationGuard no_cancellation;
   guarded([&] {
     if (library == nullptr || handle == nullptr) return bad_argument("an argument is null");
     if (const std::string flaw = OwnLibrary::flaw_in(*library); !flaw.empty()) {
@@ -32,7 +32,7 @@ const void* latebind_get_table(latebind_api* api) {
 }
 
 void latebind_refuse(latebind_api* handle, const char* function, int returns_error) {
-  const Undisturbed undisturbed;
+  const CancellationGuard no_cancellation;
   auto* api = static_cast<Api*>(handle);
   const char* name = function != nullptr ? function : "";
   const size_t index = api != nullptr ? api->names().find(name) : 0;
@@ -45,5 +45,5 @@ void latebind_refuse(latebind_api* handle, const char* function, int returns_err
     log(level, last_error());
   }
   if (returns_error != 0) return;
-  fail({api != nullptr ? api->catalog().name.data() : "", name, last_error()});
+  fail({api != nullptr ? api->spec().name.data() : "", name, last_error()});
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
-#include "loader/contents.hpp"
+#include "loader/elf_info.hpp"
 #include "loader/text.hpp"
 
 namespace latebind::detail::dispatch {
@@ -50,14 +50,14 @@ std::string OwnLibrary::flaw_in(const latebind_library& description) {
   return {};
 }
 
-OwnLibrary::OwnLibrary(const latebind_library& description) : Catalog{} {
+OwnLibrary::OwnLibrary(const latebind_library& description) : ApiSpec{} {
   const FunctionNames names = keep_names(description.functions);
   const auto* failures = static_cast<const Entry*>(description.failures);
   failures_.assign(failures, failures + names.size());
   make_slots();
   api_ = std::make_unique<Api>(Api::Definition{*this, names, slots_.data(), make_unserved});
 
-  static constexpr loader::Examiner own_examiner{.probe = probe};
+  static constexpr loader::ProbeHooks own_hooks{.probe = probe};
   title = keep(text_of(description.name));
   name = keep(lowercase(title));
   variable = keep("LATEBIND_" + uppercase(name)).c_str();
@@ -69,7 +69,7 @@ OwnLibrary::OwnLibrary(const latebind_library& description) : Catalog{} {
                .wheels = keep(text_of(description.wheels))};
   providers = {&provider_, 1};
   required_symbols = keep(text_or(description.required_functions, names[0]));
-  examiner = &own_examiner;
+  probe_hooks = &own_hooks;
   loader::keep_module_of(reinterpret_cast<void*>(failures_.front()));
 }
 
@@ -104,17 +104,16 @@ Entry OwnLibrary::first_call(const Closure* closures, size_t thunk) noexcept {
 }
 
 // Nothing is known of how to ask this library its version, so its file's name tells it.
-loader::Probed OwnLibrary::probe(const loader::SharedObject& object,
-                                 const loader::Contents& contents, const loader::Provider&,
-                                 const Catalog& catalog) {
-  auto binding = make_unserved(catalog);
+loader::Probed OwnLibrary::probe(const loader::SharedObject& object, const loader::ElfInfo& elf,
+                                 const loader::Provider&, const ApiSpec& spec) {
+  auto binding = make_unserved(spec);
   binding->serve_natively(object);
-  binding->version = contents.version_in_name();
+  binding->version = elf.version_in_name();
   return {std::move(binding)};
 }
 
-std::unique_ptr<Binding> OwnLibrary::make_unserved(const Catalog& catalog) {
-  return std::make_unique<OwnBinding>(static_cast<const OwnLibrary&>(catalog));
+std::unique_ptr<Binding> OwnLibrary::make_unserved(const ApiSpec& spec) {
+  return std::make_unique<OwnBinding>(static_cast<const OwnLibrary&>(spec));
 }
 
 }  // namespace latebind::detail::dispatch

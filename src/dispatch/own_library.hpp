@@ -10,7 +10,7 @@
 namespace latebind::detail::dispatch {
 
 // Copies the description, which the caller may have built on its stack.
-class OwnLibrary : loader::Catalog {
+class OwnLibrary : loader::ApiSpec {
  public:
   // What is wrong with a description, if anything.
   static std::string flaw_in(const latebind_library& description);
@@ -28,9 +28,9 @@ class OwnLibrary : loader::Catalog {
  private:
   class OwnBinding;
 
-  static loader::Probed probe(const loader::SharedObject& object, const loader::Contents& contents,
-                              const loader::Provider&, const Catalog& catalog);
-  static std::unique_ptr<Binding> make_unserved(const Catalog& catalog);
+  static loader::Probed probe(const loader::SharedObject& object, const loader::ElfInfo& elf,
+                              const loader::Provider&, const ApiSpec& spec);
+  static std::unique_ptr<Binding> make_unserved(const ApiSpec& spec);
 
   const std::string& keep(std::string text);
   FunctionNames keep_names(std::string_view list);

@@ -2,7 +2,7 @@
 
 version = {'version': meson.project_version()}
 libdir_to_includedir = run_command(relative_path, prefix / get_option('includedir'), libdir, check: true).stdout()
-layout = version + {'libdir_to_includedir': libdir_to_includedir, 'export_xerbla': export_xerbla}
+layout = version + {'libdir_to_includedir': libdir_to_includedir, 'static_link_args': ' '.join(static_link_args)}
 
 pkgconfig_folder = get_option('libdir') / 'pkgconfig'
 configure_file(input: 'latebind.pc.in', output: 'latebind.pc', configuration: layout, install_dir: pkgconfig_folder)

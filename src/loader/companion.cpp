@@ -21,8 +21,8 @@ bool are_identical(const std::string& one, const std::string& other) {
 
 }  // namespace
 
-Checked<std::string> find_companion(const std::string& library, const std::string& soname,
-                                    const Host& host) {
+Expected<std::string> find_companion(const std::string& library, const std::string& soname,
+                                     const Host& host) {
   for (const std::string& file : {real_path(library), library}) {
     const std::string beside = join_path(parent_of(file), soname);
     if (access(beside.c_str(), F_OK) != 0) continue;
@@ -38,7 +38,7 @@ Checked<std::string> find_companion(const std::string& library, const std::strin
                    "keep the two files of one release in one folder"};
 }
 
-Turn::Turn() {
+CompanionLock::CompanionLock() {
   using namespace std::chrono_literals;
   const ThreadId self = ask_thread_id();
   for (ThreadId holder = 0; !(has_it_ = turn_holder.compare_exchange_strong(holder, self));) {
@@ -47,7 +47,7 @@ Turn::Turn() {
   }
 }
 
-Turn::~Turn() {
+CompanionLock::~CompanionLock() {
   if (has_it_) turn_holder = 0;
 }
 

@@ -10,17 +10,17 @@ namespace latebind::detail::loader {
 
 // The file of that soname beside `library`, to be loaded before it. Empty if that file, or a copy
 // of it, is loaded already.
-Checked<std::string> find_companion(const std::string& library, const std::string& soname,
-                                    const Host& host);
+Expected<std::string> find_companion(const std::string& library, const std::string& soname,
+                                     const Host& host);
 
 // While one lives, other threads wait to make theirs, for a few seconds at most. A search holds
 // one, so that no other meets the companion of a candidate that it is about to reject.
-class Turn {
+class CompanionLock {
  public:
-  Turn();
-  Turn(const Turn&) = delete;
-  Turn& operator=(const Turn&) = delete;
-  ~Turn();
+  CompanionLock();
+  CompanionLock(const CompanionLock&) = delete;
+  CompanionLock& operator=(const CompanionLock&) = delete;
+  ~CompanionLock();
 
  private:
   bool has_it_ = false;

@@ -67,7 +67,7 @@ std::string architecture_of(const Elf64_Ehdr& header) {
 }
 
 // glibc reports these as "No such file or directory".
-Objection check_architecture(const Elf64_Ehdr& header) {
+Problem find_architecture_problem(const Elf64_Ehdr& header) {
   const Elf64_Ehdr& own = __ehdr_start;
   if (header.e_ident[EI_CLASS] == own.e_ident[EI_CLASS] &&
       header.e_ident[EI_DATA] == own.e_ident[EI_DATA] && header.e_machine == own.e_machine) {
@@ -99,12 +99,12 @@ Rejection too_many(std::string_view what, size_t limit) {
   return {Result::over_limit, concat("it has more than ", limit, " ", what), reinstall};
 }
 
-Checked<std::vector<Elf64_Phdr>> read_segments(Bytes bytes) {
+Expected<std::vector<Elf64_Phdr>> read_segments(Bytes bytes) {
   const bool has_magic = std::string_view(ELFMAG).starts_with(bytes.head(SELFMAG));
   if (bytes.empty() || !has_magic) return describe_other_file(bytes);
   const auto header = bytes.element<Elf64_Ehdr>();
   if (!header) return truncated(bytes.size(), sizeof(Elf64_Ehdr));
-  if (auto objection = check_architecture(*header)) return *objection;
+  if (auto problem = find_architecture_problem(*header)) return *problem;
   if (header->e_type != ET_DYN) {
     return Rejection{Result::not_elf, "it is a program or an object file, not a shared library",
                      "use the shared library"};

@@ -10,7 +10,7 @@
 namespace latebind::detail::loader {
 
 // The program headers of a whole shared object for this processor, or what the file is instead.
-Checked<std::vector<Elf64_Phdr>> read_segments(Bytes bytes);
+Expected<std::vector<Elf64_Phdr>> read_segments(Bytes bytes);
 
 Rejection damaged(std::string_view what);
 Rejection too_many(std::string_view what, size_t limit);

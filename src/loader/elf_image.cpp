@@ -46,7 +46,7 @@ Bytes bytes_at(uint64_t address, Bytes file, std::span<const Elf64_Phdr> segment
   return {};
 }
 
-Checked<std::vector<Elf64_Dyn>> read_dynamic(Bytes file, std::span<const Elf64_Phdr> segments) {
+Expected<std::vector<Elf64_Dyn>> read_dynamic(Bytes file, std::span<const Elf64_Phdr> segments) {
   const auto segment = std::ranges::find(segments, Elf64_Word{PT_DYNAMIC}, &Elf64_Phdr::p_type);
   if (segment == segments.end()) return damaged("it has no dynamic section");
   auto dynamic = bytes_at(segment->p_vaddr, file, segments)
@@ -137,7 +137,7 @@ std::vector<void*> read_interposed_calls(uintptr_t base, uintptr_t dynamic) {
 }
 // NOLINTEND(performance-no-int-to-ptr)
 
-Checked<ElfImage> ElfImage::parse(Bytes bytes) {
+Expected<ElfImage> ElfImage::parse(Bytes bytes) {
   auto segments = read_segments(bytes);
   if (!segments) return segments.rejection();
   auto dynamic = read_dynamic(bytes, *segments);

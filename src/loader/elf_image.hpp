@@ -30,7 +30,7 @@ std::vector<void*> read_interposed_calls(uintptr_t base, uintptr_t dynamic);
 // A view of the file's bytes, which must outlive it.
 class ElfImage {
  public:
-  static Checked<ElfImage> parse(Bytes bytes);
+  static Expected<ElfImage> parse(Bytes bytes);
 
   [[nodiscard]] const LinkInfo& link() const { return link_; }
   [[nodiscard]] bool defines(std::string_view symbol) const;

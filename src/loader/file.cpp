@@ -43,7 +43,7 @@ Rejection not_a_file(mode_t mode) {
 
 }  // namespace
 
-Checked<File> File::open(const std::string& path) {
+Expected<File> File::open(const std::string& path) {
   struct stat status {};
   if (stat(path.c_str(), &status) != 0) return explain(errno, path);
   if (!S_ISREG(status.st_mode)) return not_a_file(status.st_mode);
@@ -57,16 +57,16 @@ Checked<File> File::open(const std::string& path) {
 }
 
 File::~File() {
-  if (!mapping_.empty()) munmap(const_cast<char*>(mapping_.data()), mapping_.size());
+  if (!mapping_.empty()) munmap(mapping_.data(), mapping_.size());
   if (descriptor_ >= 0) close(descriptor_);
 }
 
 std::string_view File::map() const {
   if (mapping_.empty() && size_ > 0) {
     void* memory = mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, descriptor_, 0);
-    if (memory != MAP_FAILED) mapping_ = {static_cast<const char*>(memory), size_};
+    if (memory != MAP_FAILED) mapping_ = {static_cast<char*>(memory), size_};
   }
-  return mapping_;
+  return {mapping_.data(), mapping_.size()};
 }
 
 }  // namespace latebind::detail::loader

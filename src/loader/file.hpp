@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -13,7 +14,7 @@ namespace latebind::detail::loader {
 class File {
  public:
   // Never blocks on a FIFO and never opens a device.
-  static Checked<File> open(const std::string& path);
+  static Expected<File> open(const std::string& path);
 
   File() = default;
   File(File&& other) noexcept { *this = std::move(other); }
@@ -33,7 +34,7 @@ class File {
  private:
   int descriptor_ = -1;
   size_t size_ = 0;
-  mutable std::string_view mapping_;
+  mutable std::span<char> mapping_;
 };
 
 }  // namespace latebind::detail::loader

@@ -12,14 +12,15 @@
 
 namespace latebind::detail::loader {
 
-Finder::Finder(const Catalog& catalog, const Item& item, Host& host, Report& report,
-               Visitor visitor)
-    : catalog_(catalog),
+Finder::Finder(const ApiSpec& spec, const Settings& settings, const Item& item, Host& host,
+               Report& report, Visitor visitor)
+    : spec_(spec),
+      settings_(settings),
       host_(host),
       report_(report),
       visitor_(std::move(visitor)),
       is_by_soname_(item.kind == Item::Kind::soname) {
-  for (const Provider& provider : catalog.providers) {
+  for (const Provider& provider : spec.providers) {
     if (item.provider != nullptr && item.provider != &provider) continue;
     wanted_.push_back({&provider, is_by_soname_ ? std::vector<std::string_view>{item.text}
                                                 : words(provider.sonames)});
@@ -28,18 +29,21 @@ Finder::Finder(const Catalog& catalog, const Item& item, Host& host, Report& rep
   if (is_by_soname_) loosest_match_ = Match::versioned;
 }
 
-void Finder::search_everywhere(const Settings& settings) {
-  const auto first_prefixes = catalog_.examiner->first_prefixes;
-  if (in_first_file()) return;
-  if (first_prefixes != nullptr && under(first_prefixes())) return;
-  if (in_process()) return;
-  if (under(application_prefixes(settings))) return;
-  if (in([&](auto& provider) { return noting_absent(variable_places(provider)); })) return;
-  if (in(run_path_places(host_))) return;
-  const Places sites = site_packages(host_);
-  if (in([&](const Provider& provider) { return environment_places(provider, sites); })) return;
-  if (in_cache() || in(system_places)) return;
-  in(usual_places);
+void Finder::search_everywhere() {
+  // The search order. docs/search.md has the same rows.
+  static constexpr bool (Finder::*steps[])() = {
+      &Finder::in_preferred_places,     // 1. What the API itself puts first
+      &Finder::in_process,              // 2. A copy that is loaded
+      &Finder::in_application_folders,  // 3. latebind_add_folder
+      &Finder::in_variables,            // 4. NCCL_HOME and the like
+      &Finder::in_run_paths,            // 5. RPATH, LD_LIBRARY_PATH, RUNPATH
+      &Finder::in_environments,         // 6. Wheels, conda, CMAKE_PREFIX_PATH
+      &Finder::in_system,               // 7. ld.so.cache, then the system's folders
+      &Finder::in_usual_prefixes,       // 8. /usr/local/cuda and the like
+  };
+  for (const auto step : steps) {
+    if ((this->*step)()) return;
+  }
 }
 
 void Finder::search_path(const Place& file_or_prefix) {
@@ -69,10 +73,12 @@ Places Finder::noting_absent(Places places) {
   return places;
 }
 
-bool Finder::in_first_file() {
-  const auto first_file = catalog_.examiner->first_file;
-  const auto file = first_file != nullptr && !is_by_soname_ ? first_file() : std::nullopt;
-  return file && offer({file->path, file->source, true, true});
+bool Finder::in_preferred_places() {
+  const ProbeHooks& hooks = *spec_.probe_hooks;
+  const auto file =
+      hooks.first_file != nullptr && !is_by_soname_ ? hooks.first_file() : std::nullopt;
+  if (file && offer({file->path, file->source, true, true})) return true;
+  return hooks.first_prefixes != nullptr && under(hooks.first_prefixes());
 }
 
 bool Finder::in_process() {
@@ -87,9 +93,26 @@ bool Finder::in_process() {
   return false;
 }
 
+bool Finder::in_application_folders() { return under(application_prefixes(settings_)); }
+
+bool Finder::in_variables() {
+  return in([&](const Provider& provider) { return noting_absent(variable_places(provider)); });
+}
+
+bool Finder::in_run_paths() { return in(run_path_places(host_)); }
+
+bool Finder::in_environments() {
+  const Places sites = site_packages(host_);
+  return in([&](const Provider& provider) { return environment_places(provider, sites); });
+}
+
+bool Finder::in_system() { return in_cache() || in(system_places); }
+
+bool Finder::in_usual_prefixes() { return in(usual_places); }
+
 bool Finder::in_cache() {
   constexpr const char* source = "ld.so.cache";
-  Checked<LdCache>& cache = host_.cache();
+  Expected<LdCache>& cache = host_.cache();
   if (!cache) {
     const Rejection& flaw = cache.rejection();
     if (flaw.result != Result::not_found) report_.add(ld_cache_path, source, flaw);
@@ -124,7 +147,7 @@ bool Finder::in(const Places& places, const Wanted& wanted) {
       report_.add(
           place.path, place.source,
           {Result::over_limit, concat("the search ends after ", limits::folders, " folders"),
-           concat("shorten ", place.source, ", or name the library in ", catalog_.variable)});
+           concat("shorten ", place.source, ", or name the library in ", spec_.variable)});
       return true;
     }
     const std::vector<std::string>& files = library_files(place);

@@ -21,9 +21,10 @@ class Finder {
   using Visitor = std::function<bool(const Candidate&)>;
 
   // Adds to `report` the places that it looks in, and those that it cannot.
-  Finder(const Catalog& catalog, const Item& item, Host& host, Report& report, Visitor visitor);
+  Finder(const ApiSpec& spec, const Settings& settings, const Item& item, Host& host,
+         Report& report, Visitor visitor);
 
-  void search_everywhere(const Settings& settings);
+  void search_everywhere();
   void search_path(const Place& file_or_prefix);
 
   // The file names that it looks for.
@@ -36,8 +37,14 @@ class Finder {
   };
 
   // Each returns true once the search is over.
-  bool in_first_file();
+  bool in_preferred_places();
   bool in_process();
+  bool in_application_folders();
+  bool in_variables();
+  bool in_run_paths();
+  bool in_environments();
+  bool in_system();
+  bool in_usual_prefixes();
   bool in_cache();
   bool under(const Places& prefixes);
   bool in(const Places& places);
@@ -48,7 +55,8 @@ class Finder {
   Places noting_absent(Places places);
   const std::vector<std::string>& library_files(const Place& place);
 
-  const Catalog& catalog_;
+  const ApiSpec& spec_;
+  const Settings& settings_;
   Host& host_;
   Report& report_;
   Visitor visitor_;

@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <vector>
 
-#include "loader/published.hpp"
+#include "loader/copy_on_write.hpp"
 
 namespace latebind::detail {
 namespace {
@@ -14,7 +14,7 @@ constexpr Patience patience{.in_all = 1s, .when_blocked = 50ms};
 constinit ThreadSet guarded_threads, forking_threads;
 constinit std::atomic<int> forks = 0;
 
-constinit Published<std::vector<void (*)()>> late_handlers;
+constinit CopyOnWrite<std::vector<void (*)()>> late_handlers;
 constinit std::atomic<size_t> late_handlers_called = 0;
 
 constinit thread_local struct {

@@ -4,15 +4,15 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "loader/atomic_ptr.hpp"
+#include "loader/cancellation_guard.hpp"
 #include "loader/fork_guard.hpp"
-#include "loader/handover.hpp"
-#include "loader/undisturbed.hpp"
 
 namespace latebind::detail {
 namespace {
 
 void futex(std::atomic<ThreadId>& word, int operation, int value) {
-  const Undisturbed undisturbed;
+  const CancellationGuard no_cancellation;
   syscall(SYS_futex, &word, operation, value, nullptr);
 }
 

@@ -27,8 +27,8 @@ bool can_map(size_t bytes, size_t writable_bytes) {
 
 }  // namespace
 
-Objection check_headroom(const std::vector<std::string>& files,
-                         const std::function<size_t()>& heap_bytes) {
+Problem find_memory_shortage(const std::vector<std::string>& files,
+                             const std::function<size_t()>& heap_bytes) {
   if (!is_limited(RLIMIT_AS) && !is_limited(RLIMIT_DATA)) return std::nullopt;
   size_t bytes = 0;
   size_t writable_bytes = 0;

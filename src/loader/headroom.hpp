@@ -10,7 +10,7 @@ namespace latebind::detail::loader {
 
 // For a library that crashes or hangs if an allocation fails as it loads: whether the process's
 // limits leave room for its files and `heap_bytes` more. With no limit, it costs two system calls.
-Objection check_headroom(const std::vector<std::string>& files,
-                         const std::function<size_t()>& heap_bytes);
+Problem find_memory_shortage(const std::vector<std::string>& files,
+                             const std::function<size_t()>& heap_bytes);
 
 }  // namespace latebind::detail::loader

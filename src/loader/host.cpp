@@ -39,7 +39,7 @@ const std::vector<std::string>& Host::linker_path() {
   return folders;
 }
 
-Checked<LdCache>& Host::cache() {
+Expected<LdCache>& Host::cache() {
   if (cache_) return *cache_;
   auto file = File::open(ld_cache_path);
   if (!file) return cache_.emplace(file.rejection());

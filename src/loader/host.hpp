@@ -27,14 +27,14 @@ class Host {
   // start, relative folders and all.
   const std::vector<std::string>& linker_path();
 
-  Checked<LdCache>& cache();
+  Expected<LdCache>& cache();
 
  private:
   std::vector<LoadedObject> objects_;
   std::vector<std::string> library_path_, relative_;
   std::optional<std::vector<std::string>> linker_path_;
   File cache_file_;
-  std::optional<Checked<LdCache>> cache_;
+  std::optional<Expected<LdCache>> cache_;
 };
 
 }  // namespace latebind::detail::loader

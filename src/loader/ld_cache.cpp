@@ -30,7 +30,7 @@ std::string_view skip_old_format(std::string_view bytes) {
 
 }  // namespace
 
-Checked<LdCache> LdCache::parse(std::string_view bytes) {
+Expected<LdCache> LdCache::parse(std::string_view bytes) {
   constexpr const char* fix = "run ldconfig as root";
   LdCache cache;
   cache.bytes_ = skip_old_format(bytes);

@@ -13,7 +13,7 @@ inline constexpr const char* ld_cache_path = "/etc/ld.so.cache";
 // The index that ldconfig writes, as a view of the file's bytes.
 class LdCache {
  public:
-  static Checked<LdCache> parse(std::string_view bytes);
+  static Expected<LdCache> parse(std::string_view bytes);
 
   // In ldconfig's order of preference.
   [[nodiscard]] std::vector<std::string> paths_of(std::string_view soname) const;

@@ -1,7 +1,7 @@
 loader_sources = files(
-  'bytes.cpp', 'companion.cpp', 'contents.cpp', 'elf_header.cpp', 'elf_image.cpp', 'file.cpp', 'finder.cpp',
+  'bytes.cpp', 'companion.cpp', 'elf_info.cpp', 'elf_header.cpp', 'elf_image.cpp', 'file.cpp', 'finder.cpp',
   'fork_guard.cpp', 'fork_safe_mutex.cpp', 'headroom.cpp', 'host.cpp', 'ld_cache.cpp', 'own_loads.cpp', 'paths.cpp',
-  'places.cpp', 'process.cpp', 'python_environment.cpp', 'rehearsal.cpp', 'report.cpp', 'rival.cpp',
+  'places.cpp', 'process.cpp', 'python_environment.cpp', 'dry_run.cpp', 'report.cpp', 'interposition.cpp',
   'search.cpp', 'selection.cpp', 'shared_object.cpp',
   'soname.cpp', 'stubs.cpp', 'text.cpp', 'threads.cpp', 'trial.cpp',
 )
@@ -12,7 +12,7 @@ parts += static_library('loader', loader_sources, cpp_args: section_args, overri
 # spdlog's headers alone. Its own flags would select its shared library.
 spdlog = dependency('spdlog', include_type: 'system').partial_dependency(compile_args: true, includes: true)
 parts += static_library(
-  'log', 'log.cpp',
+  'log', 'log.cpp', 'stderr_spdlog.cpp',
   cpp_args: [section_args, '-USPDLOG_COMPILED_LIB', '-USPDLOG_SHARED_LIB', '-UFMT_SHARED', '-DFMT_HEADER_ONLY'],
   override_options: small_options,
   kwargs: part_options + {'dependencies': [internal_dep, spdlog]},

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <ext/atomicity.h>
 
+#include "loader/atomic_ptr.hpp"
 #include "loader/fork_guard.hpp"
-#include "loader/handover.hpp"
 
 namespace latebind::detail::loader {
 
@@ -19,7 +19,7 @@ struct OwnLoad::Record {
 
 namespace {
 
-constinit Handover<OwnLoad::Record> newest;
+constinit AtomicPtr<OwnLoad::Record> newest;
 
 std::vector<std::string> exposed_to_fork(std::vector<std::string> paths) {
   if (__gnu_cxx::__is_single_threaded()) return {};

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "loader/catalog.hpp"
+#include "loader/api_spec.hpp"
 #include "loader/host.hpp"
 
 namespace latebind::detail::loader {

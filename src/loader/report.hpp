@@ -50,10 +50,10 @@ struct Rejection {
 // A value or the reason for having none. The loader throws only when memory or descriptors run
 // out: a host's debugger or sanitizer need not be ready for exceptions.
 template <class Value>
-class Checked {
+class Expected {
  public:
-  Checked(Value value) : state_(std::move(value)) {}
-  Checked(Rejection rejection) : state_(std::move(rejection)) {}
+  Expected(Value value) : state_(std::move(value)) {}
+  Expected(Rejection rejection) : state_(std::move(rejection)) {}
 
   explicit operator bool() const { return state_.index() == 0; }
   Value& operator*() { return std::get<0>(state_); }
@@ -64,7 +64,7 @@ class Checked {
   std::variant<Value, Rejection> state_;
 };
 
-using Objection = std::optional<Rejection>;
+using Problem = std::optional<Rejection>;
 
 struct Attempt {
   std::string path;

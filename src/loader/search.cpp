@@ -47,8 +47,8 @@ std::string describe_sources(std::span<const Place> places) {
 
 class Search {
  public:
-  Search(const Catalog& catalog, const Settings& settings)
-      : catalog_(catalog), settings_(settings), report_{.title = catalog.title} {}
+  Search(const ApiSpec& spec, const Settings& settings)
+      : spec_(spec), settings_(settings), report_{.title = spec.title} {}
 
   Outcome run() && {
     keep_own_module();
@@ -79,9 +79,9 @@ class Search {
       return false;
     };
     std::vector<Item> items = read_selection();
-    if (catalog_.examiner != nullptr) items.push_back({Item::Kind::automatic, "auto"});
+    if (spec_.probe_hooks != nullptr) items.push_back({Item::Kind::automatic, "auto"});
     for (const Item& item : items) {
-      Finder finder(catalog_, item, host_, report_, add);
+      Finder finder(spec_, settings_, item, host_, report_, add);
       find(finder, item);
     }
     return all;
@@ -121,7 +121,7 @@ class Search {
       const std::string folder = stub_folder(host_);
       if (!folder.empty()) finder.search_path({folder, report_.selection_source});
     } else if (item.kind != Item::Kind::none && item.kind != Item::Kind::builtin) {
-      finder.search_everywhere(settings_);
+      finder.search_everywhere();
     }
   }
 
@@ -136,19 +136,19 @@ class Search {
   }
 
   std::vector<Item> read_selection() {
-    if (catalog_.examiner == nullptr) {
-      report_.add(catalog_.name, "build option",
-                  {Result::disabled, concat("latebind was built without ", catalog_.title),
-                   concat("build latebind with -D", catalog_.name, "=true")});
+    if (spec_.probe_hooks == nullptr) {
+      report_.add(spec_.name, "build option",
+                  {Result::disabled, concat("latebind was built without ", spec_.title),
+                   concat("build latebind with -D", spec_.name, "=true")});
       return {};
     }
     const std::pair<std::string, std::string_view> lists[] = {
         {settings_.exact_selection.value_or(""), "the application's request"},
-        {environment(catalog_.variable), catalog_.variable},
+        {environment(spec_.variable), spec_.variable},
         {settings_.selection, "the application's selection"},
-        {std::string(catalog_.default_selection), "default selection"}};
+        {std::string(spec_.default_selection), "default selection"}};
     for (const auto& [list, source] : lists) {
-      auto items = parse_selection(list, catalog_.providers);
+      auto items = parse_selection(list, spec_.providers);
       if (items && items->empty()) continue;
       constexpr size_t shown_bytes = 4096;
       report_.selection = trim(list).substr(0, shown_bytes);
@@ -164,7 +164,7 @@ class Search {
     const std::string& source = report_.selection_source;
     if (item.kind == Item::Kind::none) {
       return report_.add(item.text, source,
-                         {Result::not_found, concat("the selection hides every ", catalog_.title),
+                         {Result::not_found, concat("the selection hides every ", spec_.title),
                           concat("take none out of ", source)});
     }
     if (item.kind == Item::Kind::builtin) return try_builtin();
@@ -172,7 +172,7 @@ class Search {
     const size_t first_place = report_.places.size();
     bool found_any = false;
     bool is_listing_copies = false;
-    Finder finder(catalog_, item, host_, report_, [&](const Candidate& candidate) {
+    Finder finder(spec_, settings_, item, host_, report_, [&](const Candidate& candidate) {
       found_any = true;
       if (is_listing_copies) {
         note_copy(candidate);
@@ -188,18 +188,18 @@ class Search {
   }
 
   void try_builtin() {
-    const auto make = catalog_.examiner->builtin;
+    const auto make = spec_.probe_hooks->builtin;
     auto accepted =
         make != nullptr
             ? make()
-            : Rejection{Result::not_found, concat("latebind has no built-in ", catalog_.title),
+            : Rejection{Result::not_found, concat("latebind has no built-in ", spec_.title),
                         concat("take builtin out of ", report_.selection_source)};
-    const Objection objection =
-        accepted ? check_requirements(**accepted, settings_) : accepted.rejection();
+    const Problem problem =
+        accepted ? find_unmet_requirement(**accepted, settings_) : accepted.rejection();
     report_.add(
         "builtin", report_.selection_source,
-        objection.value_or(Rejection{Result::selected, "it is the fallback inside latebind"}));
-    if (objection) return;
+        problem.value_or(Rejection{Result::selected, "it is the fallback inside latebind"}));
+    if (problem) return;
     report_.status = Status::fallback;
     report_.usable = true;
     report_.provider = "builtin";
@@ -211,14 +211,14 @@ class Search {
   // Whether the search for this item is over.
   bool try_file(const Candidate& candidate, const Provider* wanted) {
     if (settings_.before_trial != nullptr) settings_.before_trial(candidate);
-    log(Level::debug, concat(catalog_.title, ": trying ", printable(candidate.path)));
-    auto loaded = try_candidate(candidate, {catalog_, settings_, wanted}, host_);
+    log(Level::debug, concat(spec_.title, ": trying ", printable(candidate.path)));
+    auto loaded = try_candidate(candidate, {spec_, settings_, wanted}, host_);
     if (!loaded) {
       report_.add(candidate.path, candidate.source, loaded.rejection());
       report_.deserves_warning |= is_broken(loaded.rejection().result);
       return false;
     }
-    const Objection& unusable = loaded->accepted->unusable;
+    const Problem& unusable = loaded->accepted->unusable;
     report_.add(candidate.path, candidate.source,
                 unusable.value_or(Rejection{Result::selected, "it is the first usable provider"}));
     if (best_ && unusable) return true;
@@ -245,10 +245,10 @@ class Search {
                                               : describe_sources(places);
     report_.add(item.text, report_.selection_source,
                 {Result::not_found, concat("no ", join(finder.sonames(), " or ", 8), " in ", where),
-                 concat(catalog_.how_to_install, ", or set ", catalog_.variable, " to its path")});
+                 concat(spec_.how_to_install, ", or set ", spec_.variable, " to its path")});
   }
 
-  const Catalog& catalog_;
+  const ApiSpec& spec_;
   const Settings& settings_;
   Host host_;
   Report report_;
@@ -257,15 +257,15 @@ class Search {
 
 }  // namespace
 
-Outcome search(const Catalog& catalog, const Settings& settings) {
+Outcome search(const ApiSpec& spec, const Settings& settings) {
   const ForkGuard fork_guard;
-  std::optional<Turn> turn;
-  if (!catalog.companion.empty()) turn.emplace();
-  return Search(catalog, settings).run();
+  std::optional<CompanionLock> lock;
+  if (!spec.companion.empty()) lock.emplace();
+  return Search(spec, settings).run();
 }
 
-std::vector<Candidate> list_candidates(const Catalog& catalog) {
-  return Search(catalog, {}).list_candidates();
+std::vector<Candidate> list_candidates(const ApiSpec& spec) {
+  return Search(spec, {}).list_candidates();
 }
 
 }  // namespace latebind::detail::loader

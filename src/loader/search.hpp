@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "loader/catalog.hpp"
+#include "loader/api_spec.hpp"
 #include "loader/shared_object.hpp"
 
 namespace latebind::detail::loader {
@@ -19,9 +19,9 @@ struct Outcome {
 
 // Never waits for long, so that a constructor running under the dynamic linker's lock may call in.
 // Threads that search at once reach the same library.
-Outcome search(const Catalog& catalog, const Settings& settings);
+Outcome search(const ApiSpec& spec, const Settings& settings);
 
 // Every file that the selection or `auto` leads to. Loads none of them.
-std::vector<Candidate> list_candidates(const Catalog& catalog);
+std::vector<Candidate> list_candidates(const ApiSpec& spec);
 
 }  // namespace latebind::detail::loader

@@ -15,7 +15,7 @@ constexpr std::array<std::pair<std::string_view, Item::Kind>, 4> keywords = {{
     {"none", Item::Kind::none},
 }};
 
-Checked<Item> parse_item(std::string_view text, std::span<const Provider> providers) {
+Expected<Item> parse_item(std::string_view text, std::span<const Provider> providers) {
   if (contains(text, "/") || text == "." || text == "..") {
     return Item{Item::Kind::path, std::string(text)};
   }
@@ -38,8 +38,8 @@ Checked<Item> parse_item(std::string_view text, std::span<const Provider> provid
 
 }  // namespace
 
-Checked<std::vector<Item>> parse_selection(std::string_view list,
-                                           std::span<const Provider> providers) {
+Expected<std::vector<Item>> parse_selection(std::string_view list,
+                                            std::span<const Provider> providers) {
   const auto too_long = [](size_t limit, std::string_view unit) {
     return Rejection{Result::over_limit, concat("the list has more than ", limit, " ", unit),
                      "shorten it"};

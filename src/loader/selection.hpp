@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "loader/catalog.hpp"
+#include "loader/api_spec.hpp"
 
 namespace latebind::detail::loader {
 
@@ -19,7 +19,7 @@ struct Item {
 };
 
 // A list with no items, such as " , ", is as good as unset.
-Checked<std::vector<Item>> parse_selection(std::string_view list,
-                                           std::span<const Provider> providers);
+Expected<std::vector<Item>> parse_selection(std::string_view list,
+                                            std::span<const Provider> providers);
 
 }  // namespace latebind::detail::loader

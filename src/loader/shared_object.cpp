@@ -99,15 +99,15 @@ __attribute__((no_sanitize("thread"), noinline)) Record read(const link_map* map
 
 }  // namespace
 
-Checked<SharedObject> SharedObject::load_lazily(const std::string& path) {
+Expected<SharedObject> SharedObject::load_lazily(const std::string& path) {
   return open(path, RTLD_LAZY);
 }
 
 // RTLD_NOW, because a lazy binding may end the process, or go to a library that became global in
 // the meantime. Never RTLD_DEEPBIND, which breaks sanitizers and replaced mallocs.
-Checked<SharedObject> SharedObject::load(const std::string& path) { return open(path, RTLD_NOW); }
+Expected<SharedObject> SharedObject::load(const std::string& path) { return open(path, RTLD_NOW); }
 
-Checked<SharedObject> SharedObject::open(const std::string& path, int binding) {
+Expected<SharedObject> SharedObject::open(const std::string& path, int binding) {
   void* handle = dlopen(path.c_str(), binding | RTLD_LOCAL);
   if (handle == nullptr) return diagnose(take_error(), path);
   return SharedObject(handle);

@@ -12,9 +12,9 @@ namespace latebind::detail::loader {
 // One reference to a loaded library, given back on destruction unless it is kept.
 class SharedObject {
  public:
-  static Checked<SharedObject> load(const std::string& path);
+  static Expected<SharedObject> load(const std::string& path);
   // For a part of a library that needs symbols from its other parts.
-  static Checked<SharedObject> load_lazily(const std::string& path);
+  static Expected<SharedObject> load_lazily(const std::string& path);
   static std::optional<SharedObject> if_loaded(const std::string& path);
   static std::optional<SharedObject> holding(const void* symbol);
 
@@ -68,7 +68,7 @@ class SharedObject {
 
  private:
   explicit SharedObject(void* handle) : handle_(handle) {}
-  static Checked<SharedObject> open(const std::string& path, int binding);
+  static Expected<SharedObject> open(const std::string& path, int binding);
 
   void* handle_ = nullptr;
 };

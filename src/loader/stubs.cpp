@@ -1,15 +1,15 @@
 #include "loader/stubs.hpp"
 
+#include "loader/copy_on_write.hpp"
 #include "loader/own_loads.hpp"
 #include "loader/paths.hpp"
-#include "loader/published.hpp"
 #include "loader/soname.hpp"
 #include "loader/text.hpp"
 
 namespace latebind::detail::loader {
 namespace {
 
-constinit Published<std::string> given_stub_folder;
+constinit CopyOnWrite<std::string> given_stub_folder;
 
 }  // namespace
 
@@ -30,7 +30,7 @@ const latebind_stub* control_of(const SharedObject& object) {
   return get != nullptr && object.holds(reinterpret_cast<void*>(get)) ? get() : nullptr;
 }
 
-Checked<const latebind_stub*> open_stub(std::string_view name) {
+Expected<const latebind_stub*> open_stub(std::string_view name) {
   const auto is_it = [start = concat("lib", name)](std::string_view file) {
     return file.starts_with(start + ".so") || file.starts_with(start + "_");
   };

@@ -19,6 +19,6 @@ void set_stub_folder(const std::string& folder);
 const latebind_stub* control_of(const SharedObject& object);
 
 // The one in the process, or else the installed one.
-Checked<const latebind_stub*> open_stub(std::string_view name);
+Expected<const latebind_stub*> open_stub(std::string_view name);
 
 }  // namespace latebind::detail::loader

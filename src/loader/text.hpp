@@ -1,4 +1,4 @@
-// Small string helpers. Formatting libraries stay out of all but log.cpp.
+// Small string helpers. Formatting libraries stay out of all but stderr_spdlog.cpp.
 #pragma once
 
 #include <concepts>

@@ -9,7 +9,7 @@
 #include <cstdlib>
 #include <thread>
 
-#include "loader/undisturbed.hpp"
+#include "loader/cancellation_guard.hpp"
 
 namespace latebind::detail {
 
@@ -28,14 +28,14 @@ bool is_waiting_for_lock(ThreadId thread) {
 
 bool is_in_this_process(ThreadId thread) {
   if (thread == 0) return false;
-  const Undisturbed undisturbed;
+  const CancellationGuard no_cancellation;
   return syscall(SYS_tgkill, getpid(), thread, 0) == 0 || errno != ESRCH;
 }
 
 bool wait_for_others(std::span<const std::atomic<ThreadId>> threads, Patience patience) {
   // Pauses are counted, not timed, so that a process which was suspended has lost no patience.
   constexpr std::chrono::milliseconds pause{1};
-  const Undisturbed undisturbed;
+  const CancellationGuard no_cancellation;
   const ThreadId self = ask_thread_id();
   for (;; patience.in_all -= pause) {
     bool is_any_listed = false;

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "loader/contents.hpp"
+#include "loader/dry_run.hpp"
+#include "loader/elf_info.hpp"
+#include "loader/interposition.hpp"
 #include "loader/own_loads.hpp"
 #include "loader/paths.hpp"
-#include "loader/rehearsal.hpp"
-#include "loader/rival.hpp"
 #include "loader/stubs.hpp"
 #include "loader/text.hpp"
 
@@ -44,7 +44,7 @@ class Probing {
   bool is_reentered_ = false;
 };
 
-Objection check_folder(const Candidate& candidate) {
+Problem find_stub_folder(const Candidate& candidate) {
   if (candidate.is_named || candidate.is_loaded) return std::nullopt;
   if (file_name(parent_of(candidate.path)) != "stubs") return std::nullopt;
   return Rejection{Result::link_stub, "it is in a folder of link-time stubs, which compute nothing",
@@ -52,7 +52,7 @@ Objection check_folder(const Candidate& candidate) {
 }
 
 template <class Names>
-Objection check_missing(const Names& names, const auto& is_present, std::string_view fix) {
+Problem find_missing(const Names& names, const auto& is_present, std::string_view fix) {
   std::vector<std::string_view> missing;
   for (const auto& name : names) {
     if (!is_present(name)) missing.emplace_back(name);
@@ -63,50 +63,50 @@ Objection check_missing(const Names& names, const auto& is_present, std::string_
 }
 
 // By what it exports; a distribution gives one soname to many providers.
-const Provider& identify(const Contents& contents, const Catalog& catalog) {
+const Provider& identify(const ElfInfo& elf, const ApiSpec& spec) {
   static constexpr Provider stub{.name = "stub", .sonames = ""};
-  if (contents.is_stub()) return stub;
+  if (elf.is_stub()) return stub;
   const Provider* unmarked = nullptr;
-  for (const Provider& provider : catalog.providers) {
-    const auto is_defined = [&](auto marker) { return contents.defines(marker); };
+  for (const Provider& provider : spec.providers) {
+    const auto is_defined = [&](auto marker) { return elf.defines(marker); };
     const auto is_kin = [&](auto start) {
-      return contents.soname().starts_with(start) || contents.needs(start);
+      return elf.soname().starts_with(start) || elf.needs(start);
     };
     if (std::ranges::any_of(words(provider.markers), is_defined) ||
         std::ranges::any_of(words(provider.family), is_kin)) {
       return provider;
     }
     if (!provider.markers.empty() || !provider.family.empty()) continue;
-    if (unmarked == nullptr || is_among(contents.soname(), provider.sonames)) unmarked = &provider;
+    if (unmarked == nullptr || is_among(elf.soname(), provider.sonames)) unmarked = &provider;
   }
-  return unmarked != nullptr ? *unmarked : catalog.providers.back();
+  return unmarked != nullptr ? *unmarked : spec.providers.back();
 }
 
-Checked<const Provider*> screen(const Contents& contents, const Demands& demands) {
-  const Catalog& catalog = demands.catalog;
-  const auto required = words(catalog.required_symbols);
-  if (contents.leads_to_latebind()) return leads_back();
-  const auto is_defined = [&](std::string_view symbol) { return contents.defines(symbol); };
-  const std::string fix = concat("use a complete ", catalog.title, " library");
-  if (auto objection = check_missing(required, is_defined, fix)) return *objection;
+Expected<const Provider*> screen(const ElfInfo& elf, const Requirements& requirements) {
+  const ApiSpec& spec = requirements.spec;
+  const auto required = words(spec.required_symbols);
+  if (elf.leads_to_latebind()) return leads_back();
+  const auto is_defined = [&](std::string_view symbol) { return elf.defines(symbol); };
+  const std::string fix = concat("use a complete ", spec.title, " library");
+  if (auto problem = find_missing(required, is_defined, fix)) return *problem;
 
-  const Provider& provider = identify(contents, catalog);
-  if (demands.provider != nullptr && demands.provider != &provider) {
+  const Provider& provider = identify(elf, spec);
+  if (requirements.provider != nullptr && requirements.provider != &provider) {
     return Rejection{Result::other_provider,
-                     concat("it is ", provider.name, ", not ", demands.provider->name),
+                     concat("it is ", provider.name, ", not ", requirements.provider->name),
                      concat("add ", provider.name, " to the selection to accept it")};
   }
-  if (catalog.examiner->screen != nullptr) {
-    if (auto objection = catalog.examiner->screen(contents, provider, demands.settings)) {
-      return *objection;
+  if (spec.probe_hooks->screen != nullptr) {
+    if (auto problem = spec.probe_hooks->screen(elf, provider, requirements.settings)) {
+      return *problem;
     }
   }
   return &provider;
 }
 
-Probed probe(const SharedObject& object, const Contents& contents, const Provider& provider,
-             const Demands& demands) {
-  const latebind_stub* stub = contents.is_stub() ? control_of(object) : nullptr;
+Probed probe(const SharedObject& object, const ElfInfo& elf, const Provider& provider,
+             const Requirements& requirements) {
+  const latebind_stub* stub = elf.is_stub() ? control_of(object) : nullptr;
   if (const char* complaint = stub != nullptr ? stub->complaint() : nullptr) {
     return Rejection{Result::bad_selection, complaint, "correct that setting"};
   }
@@ -115,24 +115,24 @@ Probed probe(const SharedObject& object, const Contents& contents, const Provide
   const std::shared_ptr<void> at_the_end(nullptr, [&](void*) {
     if (stub != nullptr) stub->set_probing(0);
   });
-  const Examiner& examiner = *demands.catalog.examiner;
-  const bool may_preview = demands.settings.is_question && examiner.preview != nullptr;
-  auto preview = may_preview ? examiner.preview(object, contents) : std::nullopt;
+  const ProbeHooks& probe_hooks = *requirements.spec.probe_hooks;
+  const bool may_preview = requirements.settings.is_question && probe_hooks.preview != nullptr;
+  auto preview = may_preview ? probe_hooks.preview(object, elf) : std::nullopt;
   auto probed =
-      preview ? std::move(*preview) : examiner.probe(object, contents, provider, demands.catalog);
+      preview ? std::move(*preview) : probe_hooks.probe(object, elf, provider, requirements.spec);
   if (!probed) return probed;
-  if (auto objection = check_requirements(**probed, demands.settings)) return *objection;
+  if (auto problem = find_unmet_requirement(**probed, requirements.settings)) return *problem;
   return probed;
 }
 
-Objection check_load_was_finished(const Contents& contents) {
-  const auto is_used = [&](const SharedObject& object) { return contents.uses(object); };
+Problem find_unfinished_load(const ElfInfo& elf) {
+  const auto is_used = [&](const SharedObject& object) { return elf.uses(object); };
   if (std::ranges::none_of(half_loaded_objects(), is_used)) return std::nullopt;
   return Rejection{Result::load_failed, "this process was forked while another thread loaded it",
                    "call latebind_load before the program forks"};
 }
 
-Checked<SharedObject> open(const std::string& path, const std::string& companion) {
+Expected<SharedObject> open(const std::string& path, const std::string& companion) {
   if (companion.empty()) return SharedObject::load(path);
   auto first = SharedObject::load(companion);
   if (first) return SharedObject::load(path);
@@ -140,68 +140,69 @@ Checked<SharedObject> open(const std::string& path, const std::string& companion
   return first;
 }
 
-Checked<Loaded> load(const Candidate& candidate, const Demands& demands, Host& host,
-                     std::vector<std::string>& opened);
+Expected<Loaded> load(const Candidate& candidate, const Requirements& requirements, Host& host,
+                      std::vector<std::string>& opened);
 
-Objection check_in_a_copy(const Candidate& candidate, const Contents& contents,
-                          const Provider* provider, const Demands& demands, Host& host) {
-  const auto may_end_process = demands.catalog.examiner->may_end_process;
+Problem find_problem_in_a_copy(const Candidate& candidate, const ElfInfo& elf,
+                               const Provider* provider, const Requirements& requirements,
+                               Host& host) {
+  const auto may_end_process = requirements.spec.probe_hooks->may_end_process;
   // A file with a dependency that was not found has no provider yet.
-  const Provider& known = provider != nullptr ? *provider : identify(contents, demands.catalog);
-  if (demands.is_rehearsal || may_end_process == nullptr || !may_end_process(contents, known)) {
+  const Provider& known = provider != nullptr ? *provider : identify(elf, requirements.spec);
+  if (requirements.is_dry_run || may_end_process == nullptr || !may_end_process(elf, known)) {
     return std::nullopt;
   }
-  auto objection = rehearse([&] {
+  auto problem = find_problem_in_dry_run([&] {
     const Settings for_a_call;
     std::vector<std::string> opened;
-    auto loaded = load(candidate, {demands.catalog, for_a_call, nullptr, true}, host, opened);
+    auto loaded = load(candidate, {requirements.spec, for_a_call, nullptr, true}, host, opened);
     if (loaded) loaded->object.keep_forever();
   });
   // Another thread may have loaded it meanwhile.
-  return objection && may_end_process(contents, known) ? objection : std::nullopt;
+  return problem && may_end_process(elf, known) ? problem : std::nullopt;
 }
 
-Checked<Loaded> load(const Candidate& candidate, const Demands& demands, Host& host,
-                     std::vector<std::string>& opened) {
-  if (auto objection = check_folder(candidate)) return *objection;
-  Checked<Contents> contents =
-      candidate.is_loaded ? Contents::of_loaded(candidate.path)
-                          : Contents::inspect(candidate.path, host, demands.catalog.companion);
-  if (!contents) return contents.rejection();
-  auto provider = screen(*contents, demands);
-  if (!provider && contents->is_complete()) return provider.rejection();
+Expected<Loaded> load(const Candidate& candidate, const Requirements& requirements, Host& host,
+                      std::vector<std::string>& opened) {
+  if (auto problem = find_stub_folder(candidate)) return *problem;
+  Expected<ElfInfo> elf = candidate.is_loaded
+                              ? ElfInfo::of_loaded(candidate.path)
+                              : ElfInfo::inspect(candidate.path, host, requirements.spec.companion);
+  if (!elf) return elf.rejection();
+  auto provider = screen(*elf, requirements);
+  if (!provider && elf->is_complete()) return provider.rejection();
 
-  const auto foresee = demands.catalog.examiner->foresee;
-  if (provider && foresee != nullptr && demands.settings.avoids_slow_loads) {
-    auto foreseen = foresee(*contents);
-    if (!foreseen) return foreseen.rejection();
-    return Loaded{{}, *provider, std::move(*foreseen)};
+  const auto probe_unloaded = requirements.spec.probe_hooks->probe_unloaded;
+  if (provider && probe_unloaded != nullptr && requirements.settings.avoids_slow_loads) {
+    auto unloaded = probe_unloaded(*elf);
+    if (!unloaded) return unloaded.rejection();
+    return Loaded{{}, *provider, std::move(*unloaded)};
   }
 
-  if (auto objection = check_load_was_finished(*contents)) return *objection;
-  if (auto objection =
-          check_in_a_copy(candidate, *contents, provider ? *provider : nullptr, demands, host))
-    return *objection;
+  if (auto problem = find_unfinished_load(*elf)) return *problem;
+  if (auto problem = find_problem_in_a_copy(candidate, *elf, provider ? *provider : nullptr,
+                                            requirements, host))
+    return *problem;
   std::optional<OwnLoad> own_load;
-  if (!candidate.is_loaded) own_load.emplace(contents->new_files());
-  auto object = open(candidate.path, contents->companion());
+  if (!candidate.is_loaded) own_load.emplace(elf->new_files());
+  auto object = open(candidate.path, elf->companion());
   if (!object) return object.rejection();
-  if (!candidate.is_loaded) opened = contents->new_files();
-  if (!contents->is_complete()) {
-    contents->complete_with_loaded(candidate.path);
-    provider = screen(*contents, demands);
+  if (!candidate.is_loaded) opened = elf->new_files();
+  if (!elf->is_complete()) {
+    elf->complete_with_loaded(candidate.path);
+    provider = screen(*elf, requirements);
     if (!provider) return provider.rejection();
   }
 
   Probing probing(*object);
   if (probing.is_reentered()) return leads_back();
-  auto accepted = probe(*object, *contents, **provider, demands);
+  auto accepted = probe(*object, *elf, **provider, requirements);
   if (probing.is_reentered()) return leads_back();
   if (!accepted) return accepted.rejection();
   // A stub never calls its own exports.
-  if (!contents->is_stub()) {
-    if (auto objection = check_rival(*object, candidate, demands.catalog, **accepted)) {
-      return *objection;
+  if (!elf->is_stub()) {
+    if (auto problem = find_interposition(*object, candidate, requirements.spec, **accepted)) {
+      return *problem;
     }
   }
   return Loaded{std::move(*object), *provider, std::move(*accepted)};
@@ -209,7 +210,7 @@ Checked<Loaded> load(const Candidate& candidate, const Demands& demands, Host& h
 
 }  // namespace
 
-Objection check_version(std::string_view version, std::string_view minimum) {
+Problem find_version_problem(std::string_view version, std::string_view minimum) {
   if (!is_older(version, minimum)) return std::nullopt;
   const std::string found =
       version.empty() ? "it does not tell its version" : concat("it is version ", version);
@@ -217,16 +218,18 @@ Objection check_version(std::string_view version, std::string_view minimum) {
                    concat("install version ", minimum, " or later")};
 }
 
-Objection check_requirements(const Accepted& accepted, const Settings& settings) {
-  if (auto objection = check_version(accepted.version, settings.minimum_version)) return objection;
+Problem find_unmet_requirement(const Accepted& accepted, const Settings& settings) {
+  if (auto problem = find_version_problem(accepted.version, settings.minimum_version))
+    return problem;
   const auto is_served = [&](std::string_view function) { return accepted.serves(function); };
-  return check_missing(settings.required_functions, is_served,
-                       "the application requires that: install a newer release");
+  return find_missing(settings.required_functions, is_served,
+                      "the application requires that: install a newer release");
 }
 
-Checked<Loaded> try_candidate(const Candidate& candidate, const Demands& demands, Host& host) {
+Expected<Loaded> try_candidate(const Candidate& candidate, const Requirements& requirements,
+                               Host& host) {
   std::vector<std::string> opened;
-  auto loaded = load(candidate, demands, host, opened);
+  auto loaded = load(candidate, requirements, host, opened);
   if (loaded) return loaded;
   std::erase_if(opened, [](const std::string& file) { return !SharedObject::if_loaded(file); });
   if (!opened.empty()) {

@@ -15,15 +15,16 @@ struct Loaded {
   std::unique_ptr<Accepted> accepted;
 };
 
-struct Demands {
-  const Catalog& catalog;
+struct Requirements {
+  const ApiSpec& spec;
   const Settings& settings;
   // Null if any will do.
   const Provider* provider;
-  bool is_rehearsal = false;
+  bool is_dry_run = false;
 };
 
 // A candidate that is rejected after loading is closed again.
-Checked<Loaded> try_candidate(const Candidate& candidate, const Demands& demands, Host& host);
+Expected<Loaded> try_candidate(const Candidate& candidate, const Requirements& requirements,
+                               Host& host);
 
 }  // namespace latebind::detail::loader

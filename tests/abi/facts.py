@@ -48,7 +48,7 @@ def current():
             questions[f"{name}.{member}"] = f'value(offsetof({name}, {member})) + " " + {kind}'
     for name in FIXED_SIZES:
         questions[f"sizeof({name})"] = f"value(sizeof({name}))"
-    for name in re.findall(r"^MPI_\w+", (SOURCE / "src/mpi/constants.txt").read_text(), re.M):
+    for name in re.findall(r"^MPI_\w+", (SOURCE / "src/apis/mpi/constants.txt").read_text(), re.M):
         questions[name] = f"value({name})"
     for body in re.findall(r"enum[\w ]*\{([^{}]*)\}", text):
         for name in re.findall(r"(?:^|,)\s*(\w+)", body):

@@ -19,7 +19,7 @@ NAMESPACE = "latebind::detail::mpi"
 NO_CXX = ["-DOMPI_SKIP_MPICXX", "-DMPICH_SKIP_MPICXX"]
 ROWS = re.findall(
     r"^(MPI_\w+) +\S+ +(\S+) +(\S+)$",
-    (SOURCE / "src/mpi/constants.txt").read_text().partition("[sentinel]")[0],
+    (SOURCE / "src/apis/mpi/constants.txt").read_text().partition("[sentinel]")[0],
     flags=re.M,
 )
 # These vary with the provider's build, and latebind passes none of them on.
@@ -105,7 +105,9 @@ class Mpi(unittest.TestCase):
             expected[vendor] = f"value(offsetof({native}::Status, {member}))"
 
         asked = list({*expected, *expected.values()})
-        found = evaluate([header, "mpi/translation/native_abi.hpp"], asked, "-std=c++20", *flags)
+        found = evaluate(
+            [header, "apis/mpi/translation/native_abi.hpp"], asked, "-std=c++20", *flags
+        )
         self.assertGreater(len(expected), 180)
         self.assertEqual({k: found[k] for k, v in expected.items() if found[k] != found[v]}, {})
 

@@ -7,6 +7,8 @@
 #include <mpi.h>
 #include <nccl.h>
 #include <pthread.h>
+#include <sys/mman.h>
+#include <ucontext.h>
 #include <algorithm>
 #include <array>
 #include <cerrno>
@@ -102,13 +104,29 @@ std::vector<void*> callers() {
   return std::ranges::count(inside, __builtin_return_address(0)) == 1;
 }
 
+// As a coroutine, and then as a thread where one can have so small a stack: on aarch64 none can.
 void on_a_small_stack(void (*body)()) {
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
   skip("a sanitizer needs more stack");
 #endif
+  constexpr size_t bytes = 32 << 10;
+  constexpr size_t guard = 256 << 10;
+  afresh([&] {
+    auto* memory = static_cast<char*>(
+        mmap(nullptr, guard + bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    mprotect(memory + guard, bytes, PROT_READ | PROT_WRITE);
+    ucontext_t caller;
+    ucontext_t context;
+    getcontext(&context);
+    context.uc_stack = {.ss_sp = memory + guard, .ss_flags = 0, .ss_size = bytes};
+    context.uc_link = &caller;
+    makecontext(&context, body, 0);
+    REQUIRE(swapcontext(&caller, &context) == 0);
+  });
+
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-  if (pthread_attr_setstacksize(&attributes, 32 << 10) != 0) skip("no stack here is that small");
+  if (pthread_attr_setstacksize(&attributes, bytes) != 0) return;
   afresh([&] {
     pthread_t thread{};
     const auto start = [](void* function) -> void* {
@@ -230,12 +248,21 @@ TEST_CASE("a first call of BLAS or LAPACK works on a stack of 32 KB") {
       const double x = 3;
       CHECK(cblas_ddot(1, &x, 1, &x, 1) == 9);
     });
-    on_a_small_stack([] {
-      double a = 9;
-      CHECK(LAPACKE_dpotrf(LAPACK_COL_MAJOR, 'U', 1, &a, 1) == 0);
-      CHECK(a == 3);
-    });
+    on_a_small_stack([] { CHECK(LAPACKE_dlapy2(3, 4) == 5); });
   }
+}
+
+TEST_CASE("a backtrace passes from a search's temporary stack to the thread's own") {
+  set("LATEBIND_BLAS", system_library("blas/libblas.so.3"));
+  set("LATEBIND_LOG", "debug");
+  on_a_small_stack([] {
+    std::vector<void*> in_search;
+    auto log = [&](latebind::LogLevel, std::string_view line) {
+      if (contains(line, "trying")) in_search = callers();
+    };
+    latebind::set_log_callback(log);
+    CHECK(unwinds_from(in_search, [] { cblas_dasum(0, nullptr, 1); }));
+  });
 }
 
 TEST_CASE("a first call of NCCL or MPI works on a stack of 32 KB") {

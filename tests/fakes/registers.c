@@ -24,7 +24,7 @@ int echo_errno(void) { return errno; }
 #ifdef __x86_64__
 __attribute__((target("avx"))) ECHO(Doubles4) __attribute__((target("avx512f"))) ECHO(Doubles8)
 
-    __attribute__((naked)) int echo_vector_count(int first, ...) {
+    __attribute__((naked)) int echo_vector_count(void) {
   __asm__("movzbl %al, %eax; ret");
 }
 #endif

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "apis/nccl/banner.hpp"
 #include "loader/elf_image.hpp"
 #include "loader/ld_cache.hpp"
 #include "loader/limits.hpp"
@@ -10,7 +11,6 @@
 #include "loader/selection.hpp"
 #include "loader/soname.hpp"
 #include "loader/text.hpp"
-#include "nccl/banner.hpp"
 
 using namespace latebind::detail;
 using namespace latebind::detail::loader;

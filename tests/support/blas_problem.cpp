@@ -7,7 +7,7 @@
 #include <random>
 #include <sstream>
 
-#include "blas/conversions.hpp"
+#include "apis/blas/conversions.hpp"
 
 namespace test {
 

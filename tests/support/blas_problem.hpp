@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "blas/backend.hpp"
+#include "apis/blas/backend.hpp"
 
 namespace test {
 

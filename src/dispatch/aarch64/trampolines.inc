@@ -1,4 +1,4 @@
-/* The two trampolines of thunks.hpp, for aarch64. */
+/* The two trampolines of thunks.hpp and stack.cpp's change of stack, for aarch64. */
 
 .macro begin_trampoline name, bytes
   hidden \name
@@ -81,3 +81,13 @@ begin_trampoline latebind_serve, 176
   leave_frame 176
   ret
 end_trampoline latebind_serve
+
+begin_trampoline latebind_call_on_stack, 16
+  .cfi_def_cfa_register x29
+  mov sp, x2
+  blr x1
+  mov sp, x29
+  .cfi_def_cfa_register sp
+  leave_frame 16
+  ret
+end_trampoline latebind_call_on_stack

@@ -1,4 +1,4 @@
-/* The two trampolines of thunks.hpp, for x86-64. */
+/* The two trampolines of thunks.hpp and stack.cpp's change of stack, for x86-64. */
 
 .macro begin_trampoline name
   hidden \name
@@ -112,3 +112,10 @@ begin_trampoline latebind_serve
   leave_frame
   ret
 end_trampoline latebind_serve
+
+begin_trampoline latebind_call_on_stack
+  mov %rdx, %rsp
+  call *%rsi
+  leave_frame
+  ret
+end_trampoline latebind_call_on_stack

@@ -1,35 +1,8 @@
 # One prefix for each API, laid out as the vendor's is.
 
-# The names that finders ask the linker and pkg-config for, and the version that they are told.
-vendor_names = {
-  'nccl': {'shared': ['nccl'], 'static': ['nccl_static'], 'packages': {nccl_header_version: ['nccl']}},
-  'blas': {
-    'shared': ['blas', 'cblas', 'openblas'],
-    'static': ['blas', 'cblas', 'openblas'],
-    'packages': {'3.12.0': ['blas', 'cblas'], '0.3.0': ['openblas']},
-    # The real OpenBLAS holds LAPACK too.
-    'also': {'openblas': 'liblatebind-lapack.a'},
-  },
-  'mpi': {
-    'shared': ['mpi'],
-    'static': ['mpi'],
-    'packages': {'5.0': ['mpi', 'mpi-c', 'mpi-cxx', 'mpich', 'ompi', 'ompi-c', 'ompi-cxx']},
-  },
-  'cublas': {
-    'shared': ['cublas', 'cublasLt'],
-    'static': ['cublas_static', 'cublasLt_static'],
-    'packages': {'13.3.0': ['cublas']},
-  },
-  'lapack': {
-    'shared': ['lapack', 'lapacke'],
-    'static': ['lapack', 'lapacke'],
-    'packages': {'3.11.0': ['lapack', 'lapacke']},
-  },
-}
-
 drop_in_dep = {}
 foreach api : apis
-  names = vendor_names[api]
+  names = manifests[api]['drop-in']
   drop_in = get_option('libdir') / 'latebind' / api
 
   install_headers(compat_headers[api], install_dir: drop_in / 'include')
@@ -44,9 +17,11 @@ foreach api : apis
     install_symlink(file, pointing_to: '../../..' / target, install_dir: drop_in / 'lib')
     libraries += file
   endforeach
-  also = names.get('also', {})
-  foreach name, archive : also
-    install_symlink(archive, pointing_to: '../../lapack/lib' / archive, install_dir: drop_in / 'lib')
+  also = {}
+  foreach name, other : manifests[api].get('also links', {})
+    archive = 'liblatebind-' + other[0] + '.a'
+    also += {name: archive}
+    install_symlink(archive, pointing_to: '../..' / other[0] / 'lib' / archive, install_dir: drop_in / 'lib')
     libraries += archive
   endforeach
   foreach name : names['shared']
@@ -75,15 +50,17 @@ foreach api : apis
   # Where GCC's own folders end in lib64, it puts only such a one ahead of them.
   install_symlink('lib64', pointing_to: 'lib', install_dir: drop_in / 'link')
 
-  foreach told, packages : names['packages']
-    foreach package : packages
-      configure_file(
-        input: 'vendor.pc.in',
-        output: package + '.pc',
-        configuration: {'package': package, 'version': told, 'library': package in names['shared'] ? package : names['shared'][0]},
-        install_dir: drop_in / 'lib/pkgconfig',
-      )
-    endforeach
+  foreach package, told : manifests[api].get('packages', {})
+    configure_file(
+      input: 'vendor.pc.in',
+      output: package + '.pc',
+      configuration: {
+        'package': package,
+        'version': told[0].startswith('$') ? get_variable(told[0].substring(1)) : told[0],
+        'library': package in names['shared'] ? package : names['shared'][0],
+      },
+      install_dir: drop_in / 'lib/pkgconfig',
+    )
   endforeach
 endforeach
 

@@ -1,0 +1,18 @@
+// The table members that the provider does not have in the caller's form. One function, `adapt`,
+// serves them all. A thunk tells it the backend and the member.
+#pragma once
+
+#include "apis/blas/api.hpp"
+#include "apis/blas/backend.hpp"
+
+namespace latebind::detail::blas {
+
+// A table whose every member runs on `backend`. Equal backends share one. Null if no more thunks
+// can be made.
+const Table* adapters_for(const Backend& backend);
+
+// Reads the caller's arguments, runs the call and returns its value.
+void adapt(const dispatch::Closure* closures, size_t thunk, dispatch::Frame& frame) noexcept
+    LATEBIND_IN_ASSEMBLY(blas_adapt);
+
+}  // namespace latebind::detail::blas

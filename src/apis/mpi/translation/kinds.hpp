@@ -1,0 +1,98 @@
+// The kinds of parameter, under the names that functions.txt uses.
+#pragma once
+
+#include "apis/mpi/translation/callbacks.hpp"
+#include "apis/mpi/translation/handles.hpp"
+#include "apis/mpi/translation/numbers.hpp"
+#include "apis/mpi/translation/requests.hpp"
+#include "apis/mpi/translation/sentinels.hpp"
+#include "apis/mpi/translation/statuses.hpp"
+
+namespace latebind::detail::mpi {
+
+// clang-format off
+template <class Abi> constexpr auto Comm = native_handle<Abi, MPI_Comm>;
+template <class Abi> constexpr auto Datatype = native_handle<Abi, MPI_Datatype>;
+template <class Abi> constexpr auto Errhandler = native_handle<Abi, MPI_Errhandler>;
+template <class Abi> constexpr auto File = native_handle<Abi, MPI_File>;
+template <class Abi> constexpr auto Group = native_handle<Abi, MPI_Group>;
+template <class Abi> constexpr auto Info = native_handle<Abi, MPI_Info>;
+template <class Abi> constexpr auto Op = native_handle<Abi, MPI_Op>;
+template <class Abi> constexpr auto Session = native_handle<Abi, MPI_Session>;
+template <class Abi> constexpr auto Win = native_handle<Abi, MPI_Win>;
+
+template <class Abi> using CommOut = HandleByReference<Abi, MPI_Comm, false>;
+template <class Abi> using CommInOut = HandleByReference<Abi, MPI_Comm, true>;
+template <class Abi> using DatatypeOut = HandleByReference<Abi, MPI_Datatype, false>;
+template <class Abi> using DatatypeInOut = HandleByReference<Abi, MPI_Datatype, true>;
+template <class Abi> using ErrhandlerOut = HandleByReference<Abi, MPI_Errhandler, false>;
+template <class Abi> using ErrhandlerInOut = HandleByReference<Abi, MPI_Errhandler, true>;
+template <class Abi> using FileOut = HandleByReference<Abi, MPI_File, false>;
+template <class Abi> using FileInOut = HandleByReference<Abi, MPI_File, true>;
+template <class Abi> using GroupOut = HandleByReference<Abi, MPI_Group, false>;
+template <class Abi> using GroupInOut = HandleByReference<Abi, MPI_Group, true>;
+template <class Abi> using InfoOut = HandleByReference<Abi, MPI_Info, false>;
+template <class Abi> using InfoInOut = HandleByReference<Abi, MPI_Info, true>;
+template <class Abi> using MessageOut = HandleByReference<Abi, MPI_Message, false>;
+template <class Abi> using MessageInOut = HandleByReference<Abi, MPI_Message, true>;
+template <class Abi> using OpOut = HandleByReference<Abi, MPI_Op, false>;
+template <class Abi> using OpInOut = HandleByReference<Abi, MPI_Op, true>;
+template <class Abi> using SessionOut = HandleByReference<Abi, MPI_Session, false>;
+template <class Abi> using SessionInOut = HandleByReference<Abi, MPI_Session, true>;
+template <class Abi> using WinOut = HandleByReference<Abi, MPI_Win, false>;
+template <class Abi> using WinInOut = HandleByReference<Abi, MPI_Win, true>;
+
+template <class Abi> constexpr auto Datatypes = native_handles<Abi, MPI_Datatype>;
+template <class Abi> constexpr auto Infos = native_handles<Abi, MPI_Info>;
+template <class Abi> constexpr auto BoundObject = native_bound_object;
+template <class Abi> constexpr auto Request = native_request<Abi>;
+template <class Abi> constexpr auto Requests = native_requests<Abi>;
+template <class Abi> constexpr auto RequestOut = native_new_request<Abi>;
+
+template <class Abi> constexpr auto Assertions = Bits<Abi, constants::window_assertion>::in;
+template <class Abi> constexpr auto ErrorCode = ErrorCoding::in;
+template <class Abi> constexpr auto FileMode = Bits<Abi, constants::file_mode>::in;
+template <class Abi> constexpr auto Keyval = KeyvalCoding<Abi>::in;
+template <class Abi> constexpr auto Rank = RankCoding<Abi>::in;
+template <class Abi> constexpr auto Tag = TagCoding<Abi>::in;
+template <class Abi> constexpr auto CallbackSafety = Named<Abi, constants::callback_safety>::in;
+template <class Abi> constexpr auto LockType = Named<Abi, constants::lock_type>::in;
+template <class Abi> constexpr auto Order = Named<Abi, constants::order>::in;
+template <class Abi> constexpr auto SplitType = Named<Abi, constants::split_type>::in;
+template <class Abi> constexpr auto ThreadLevel = Named<Abi, constants::thread_level>::in;
+template <class Abi> constexpr auto TypeClass = Named<Abi, constants::type_class>::in;
+template <class Abi> constexpr auto VariableClass = Named<Abi, constants::variable_class>::in;
+template <class Abi> constexpr auto Whence = Named<Abi, constants::whence>::in;
+
+template <class Abi> constexpr auto Distributions = native_numbers<Named<Abi, constants::distribution>>;
+template <class Abi> constexpr auto DistributionArguments = native_numbers<DistributionArgumentCoding<Abi>>;
+template <class Abi> constexpr auto Ranks = native_numbers<RankCoding<Abi>>;
+
+template <class Abi> using ErrorCodeOut = NumbersOut<ErrorCoding>;
+template <class Abi> using ErrorCodesOut = SpawnCodes;
+template <class Abi> using FileModeOut = NumbersOut<Bits<Abi, constants::file_mode>>;
+template <class Abi> using KeyvalOut = NumbersOut<KeyvalCoding<Abi>>;
+template <class Abi> using KeyvalInOut = NumberInOut<KeyvalCoding<Abi>>;
+template <class Abi> using RankOut = NumbersOut<RankCoding<Abi>>;
+template <class Abi> using RanksOut = NumbersOut<RankCoding<Abi>>;
+template <class Abi> using CombinerOut = NumbersOut<Named<Abi, constants::combiner>>;
+template <class Abi> using ComparisonOut = NumbersOut<Named<Abi, constants::comparison>>;
+template <class Abi> using ScopeOut = NumbersOut<Named<Abi, constants::scope>>;
+template <class Abi> using ThreadLevelOut = NumbersOut<Named<Abi, constants::thread_level>>;
+template <class Abi> using ToolBindingOut = NumbersOut<Named<Abi, constants::tool_binding>>;
+template <class Abi> using TopologyOut = NumbersOut<Named<Abi, constants::topology>>;
+template <class Abi> using VariableClassOut = NumbersOut<Named<Abi, constants::variable_class>>;
+template <class Abi> using VerbosityOut = NumbersOut<Named<Abi, constants::verbosity>>;
+template <class Abi> using SourceOrderOut = NumbersOut<Named<Abi, constants::source_order>, MPI_T_source_order>;
+
+template <class Abi> constexpr auto SendBuffer = native_buffer<Abi>;
+template <class Abi> constexpr auto ReceiveBuffer = native_buffer<Abi>;
+template <class Abi> constexpr auto AttachedBuffer = native_attached_buffer;
+template <class Abi> constexpr auto Variable = native_variable;
+template <class Abi> constexpr auto ViewStart = native_view_start;
+template <class Abi> constexpr auto Weights = native_weights;
+template <class Abi> constexpr auto WeightsOut = native_weights;
+template <class Abi> using AttachedBufferOut = DetachedBuffer;
+// clang-format on
+
+}  // namespace latebind::detail::mpi

@@ -1,0 +1,167 @@
+// Integers that are, or may be, named constants. Each coding says how one goes in and comes out.
+#pragma once
+
+#include <numeric>
+
+#include "apis/mpi/scratch.hpp"
+#include "apis/mpi/translation/provider.hpp"
+
+namespace latebind::detail::mpi {
+
+template <class Abi, const auto& kind>
+struct Named {
+  static int in(const Provider& provider, int number) {
+    return provider.native_number<Abi>(kind, number);
+  }
+  static int out(const Provider& provider, int number) {
+    return provider.standard_number<Abi>(kind, number);
+  }
+};
+
+// Ranks and tags, in a few comparisons. Every provider has all their constants.
+template <class Abi, const auto& kind>
+struct NamedIfNegative {
+  [[gnu::always_inline]] static int in(const Provider&, int number) {
+    if (number >= 0) [[likely]] {
+      return number;
+    }
+#pragma GCC unroll 3
+    for (const constants::Number& constant : kind) {
+      if (number == constant.standard) return (constant.*Abi::column).value;
+    }
+    return Provider::invalid_number;
+  }
+  static int out(const Provider& provider, int number) {
+    return number >= 0 ? number : Named<Abi, kind>::out(provider, number);
+  }
+};
+
+// Any other number is moved by `shift`, clear of the standard's names.
+template <class Abi, const auto& kind, unsigned shift = 0>
+struct NamedOrPlain {
+  static int in(const Provider& provider, int number) {
+    return provider.native_number<Abi>(kind, number, number - shift);
+  }
+  static int out(const Provider& provider, int number) {
+    return provider.standard_number<Abi>(kind, number, number + shift);
+  }
+};
+
+template <class Abi, const auto& kind>
+struct Bits {
+  // An unknown bit sets them all, which the provider rejects.
+  static int in(const Provider&, int bits) {
+    int native = 0;
+    for (const constants::Number& bit : kind) {
+      if ((bits & bit.standard) != 0) native |= (bit.*Abi::column).value;
+      bits &= ~bit.standard;
+    }
+    return bits == 0 ? native : -1;
+  }
+  static int out(const Provider&, int native) {
+    int bits = 0;
+    for (const constants::Number& bit : kind) {
+      if ((native & (bit.*Abi::column).value) != 0) bits |= bit.standard;
+    }
+    return bits;
+  }
+};
+
+struct ErrorCoding {
+  // A provider may lack the class, and a callback may return any number.
+  static int in(const Provider& provider, int code) {
+    return provider.native_error(code, provider.native_error(MPI_ERR_OTHER));
+  }
+  static int out(const Provider& provider, int code) {
+    return code == MPI_SUCCESS ? code : provider.standard_error(code);
+  }
+};
+
+template <class Abi>
+using RankCoding = NamedIfNegative<Abi, constants::rank>;
+template <class Abi>
+using TagCoding = NamedIfNegative<Abi, constants::tag>;
+template <class Abi>
+using KeyvalCoding = NamedOrPlain<Abi, constants::keyval, 16384>;
+template <class Abi>
+using DistributionArgumentCoding = NamedOrPlain<Abi, constants::distribution_argument>;
+
+template <class Coding>
+const int* native_numbers(const Provider& provider, const int* numbers, int count,
+                          Scratch& scratch) {
+  return scratch.copy<int>(numbers, count, [&](int each) { return Coding::in(provider, each); });
+}
+
+template <class Coding, class Number = int>
+class NumbersOut {
+ public:
+  NumbersOut(const Provider&, Number* numbers, int count = 1)
+      : numbers_(reinterpret_cast<int*>(numbers)), count_(numbers != nullptr ? count : 0) {}
+  [[nodiscard]] int* native() const { return numbers_; }
+  void finish(int code) const {
+    if (code != MPI_SUCCESS) return;
+    for (int i = 0; i < count_; ++i) numbers_[i] = Coding::out(current_provider(), numbers_[i]);
+  }
+
+ private:
+  int* numbers_;
+  int count_;
+};
+
+template <class Coding>
+class NumberInOut {
+ public:
+  NumberInOut(const Provider& provider, int* number)
+      : number_(number), native_(number != nullptr ? Coding::in(provider, *number) : 0) {}
+  int* native() { return number_ != nullptr ? &native_ : nullptr; }
+  void finish(int code) const {
+    if (code == MPI_SUCCESS) *number_ = Coding::out(current_provider(), native_);
+  }
+
+ private:
+  int* number_;
+  int native_;
+};
+
+// One code for each process that is spawned. Only the root knows how many that is.
+class SpawnCodes : public NumbersOut<ErrorCoding> {
+ public:
+  SpawnCodes(const Provider& provider, int* codes, const int* processes, int commands)
+      : NumbersOut(provider, codes, processes ? std::reduce(processes, processes + commands) : 0) {}
+  void finish(int code) const {
+    NumbersOut::finish(is_of_class(code, MPI_ERR_SPAWN) ? MPI_SUCCESS : code);
+  }
+};
+
+// Some predefined attributes point to a constant. Ours must last as long as the provider's does.
+template <class Abi>
+class AttributeOut {
+ public:
+  AttributeOut(const Provider&, void* value, int key, const int* is_found)
+      : value_(static_cast<const void**>(value)), key_(key), is_found_(is_found) {}
+  [[nodiscard]] void* native() const { return value_; }
+  void finish(int code) const {
+    if (code != MPI_SUCCESS || *is_found_ == 0) return;
+    if (key_ == MPI_HOST || key_ == MPI_IO) point_into(constants::rank);
+    if (key_ == MPI_WIN_CREATE_FLAVOR) point_into(constants::window_flavor);
+    if (key_ == MPI_WIN_MODEL) point_into(constants::window_model);
+    if (key_ == MPI_LASTUSEDCODE) {
+      const Provider& provider = current_provider();
+      provider.last_used_code = provider.standard_added_code(number());
+      *value_ = &provider.last_used_code;
+    }
+  }
+
+ private:
+  [[nodiscard]] int number() const { return *static_cast<const int*>(*value_); }
+  void point_into(Provider::Numbers kind) const {
+    const constants::Number* found = current_provider().find_native<Abi>(kind, number());
+    if (found != nullptr) *value_ = &found->standard;
+  }
+
+  const void** value_;
+  int key_;
+  const int* is_found_;
+};
+
+}  // namespace latebind::detail::mpi

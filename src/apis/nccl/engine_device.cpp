@@ -1,0 +1,207 @@
+// The built-in NCCL's way to the CUDA driver.
+#include <algorithm>
+#include <atomic>
+
+#include "apis/cuda/allocation.hpp"
+#include "latebind/generated/cuda_table.inc"
+#include "engines/nccl/device.hpp"
+#include "loader/fork_guard.hpp"
+#include "loader/process.hpp"
+#include "loader/shared_object.hpp"
+#include "loader/text.hpp"
+
+namespace latebind::detail::cuda {
+namespace {
+
+enum Code {
+  invalid_value = 1,
+  not_initialized = 3,
+  stub_library = 34,
+  no_device = 100,
+  invalid_context = 201,
+  not_found = 500,
+  context_is_destroyed = 709,
+  capture_unsupported = 900,
+  capture_implicit = 906
+};
+enum Attribute { memory_type = 2, is_managed = 8, device_ordinal = 9 };
+constexpr unsigned host_memory = 1;
+
+void check(int code, const char* function) {
+  if (code != success) throw DriverError(function, code);
+}
+#define CALL(function, ...) check(driver_table().function(__VA_ARGS__), #function)
+
+// It looks again only when a library has come.
+bool is_loaded() {
+  static constinit std::atomic<bool> is_found = false;
+  static constinit std::atomic<uint64_t> loads_without_it = 0;
+  if (is_found) return true;
+  // A child would inherit the dynamic linker's lock on its list.
+  const ForkGuard guard;
+  const uint64_t loads = loader::count_loads();
+  if (loads == loads_without_it) return false;
+  if (loader::SharedObject::if_loaded("libcuda.so.1")) return is_found = true;
+  loads_without_it = loads;
+  return false;
+}
+
+auto* stubs_current_device() {
+  return loader::SharedObject::global_function<int()>("latebind_stub_cuda_device");
+}
+
+// cudaDeviceReset, and cudaSetDevice before CUDA 12, leave a context current that is not started.
+bool lacks_context(int code) { return code == invalid_context || code == context_is_destroyed; }
+
+std::optional<int> device_of_context() {
+  int device = 0;
+  const int code = driver_table().cuCtxGetDevice(&device);
+  if (lacks_context(code)) return std::nullopt;
+  check(code, "cuCtxGetDevice");
+  return device;
+}
+
+int count_devices() {
+  int count = 0;
+  CALL(cuDeviceGetCount, &count);
+  return count;
+}
+
+// Retaining any other primary context would create it.
+bool has_primary_context(int device) {
+  unsigned flags = 0;
+  int is_active = 0;
+  if (device < 0 || device >= count_devices()) return false;
+  CALL(cuDevicePrimaryCtxGetState, device, &flags, &is_active);
+  return is_active != 0;
+}
+
+// The null stream, CU_STREAM_LEGACY and CU_STREAM_PER_THREAD.
+bool is_default(void* stream) { return reinterpret_cast<uintptr_t>(stream) <= 2; }
+
+// Makes a stream's context current while it exists. For a default stream that is one of `device`.
+class ContextGuard {
+ public:
+  ContextGuard(void* stream, int device) {
+    void* context = nullptr;
+    if (!is_default(stream)) {
+      CALL(cuStreamGetCtx, stream, &context);
+    } else if (device_of_context() == device) {
+      CALL(cuCtxGetCurrent, &context);
+    } else {
+      CALL(cuDevicePrimaryCtxRetain, &context, device);
+      retained_ = device;
+    }
+    const int code = cuda_.cuCtxPushCurrent_v2(context);
+    if (code != success) release();
+    check(code, "cuCtxPushCurrent");
+  }
+  ContextGuard(const ContextGuard&) = delete;
+  ContextGuard& operator=(const ContextGuard&) = delete;
+  ~ContextGuard() {
+    void* context = nullptr;
+    cuda_.cuCtxPopCurrent_v2(&context);
+    release();
+  }
+
+ private:
+  void release() const {
+    if (retained_ >= 0) cuda_.cuDevicePrimaryCtxRelease_v2(retained_);
+  }
+
+  const Table& cuda_ = driver_table();
+  int retained_ = -1;
+};
+
+}  // namespace
+
+DriverError::DriverError(const char* function, int code)
+    : std::runtime_error(concat("the CUDA driver's ", function, " failed with code ", code)),
+      code(code) {}
+
+bool DriverError::is_capture() const {
+  return code == capture_unsupported || code == capture_implicit;
+}
+
+bool is_started() {
+  if (!is_loaded()) return false;
+  void* context = nullptr;
+  const int code = driver_table().cuCtxGetCurrent(&context);
+  if (code == not_initialized || code == stub_library || code == no_device || code == not_found) {
+    return false;
+  }
+  check(code, "cuCtxGetCurrent");
+  return true;
+}
+
+bool is_runtime_stubbed() { return stubs_current_device() != nullptr; }
+
+int current_device() {
+  if (auto* of_stub = stubs_current_device()) return of_stub();
+  return is_started() ? device_of_context().value_or(0) : 0;
+}
+
+bool allocate_on_device(void** memory, size_t bytes) { return allocate(memory, bytes); }
+bool free_on_device(void* memory) { return release(memory); }
+
+Location locate(const void* address) {
+  unsigned type = 0;
+  const auto ask = [&] {
+    return driver_table().cuPointerGetAttribute(&type, memory_type, address);
+  };
+  int code = ask();
+  std::optional<ContextGuard> borrowed;
+  if (code == context_is_destroyed || (code == invalid_context && !device_of_context())) {
+    // Addresses are unified, so any context can answer.
+    int device = count_devices() - 1;
+    while (device >= 0 && !has_primary_context(device)) --device;
+    if (device < 0) return {};
+    borrowed.emplace(nullptr, device);
+    code = ask();
+  }
+  // The only answer that means memory which the driver does not know.
+  if (code == invalid_value) return {};
+  check(code, "cuPointerGetAttribute");
+  Location location{type == host_memory ? Place::pinned : Place::device};
+  unsigned managed = 0;
+  CALL(cuPointerGetAttribute, &managed, is_managed, address);
+  CALL(cuPointerGetAttribute, &location.device, device_ordinal, address);
+  if (managed != 0) location.place = Place::managed;
+  return location;
+}
+
+std::optional<Stream> Stream::find(void* handle, int device, std::span<const Location> buffers) {
+  const Location& nearest = *std::ranges::max_element(buffers, {}, &Location::place);
+  const bool is_pageable = nearest.place == Place::pageable;
+  if (!is_default(handle)) {
+    if (is_pageable && is_runtime_stubbed()) return std::nullopt;
+    return Stream(handle, device);
+  }
+  // Only device memory belongs to one device. Any device may be working on the other kinds.
+  if (nearest.place == Place::device) return Stream(handle, nearest.device);
+  const std::optional<int> current = device_of_context();
+  if (current == device || has_primary_context(device)) return Stream(handle, device);
+  // Ranks that share a GPU may have been given devices that the program never uses.
+  if (!current && is_pageable) return std::nullopt;
+  return Stream(handle, current.value_or(nearest.device));
+}
+
+void Stream::wait() const {
+  const ContextGuard guard(handle_, device_);
+  int capture = 0;
+  const int code = driver_table().cuStreamIsCapturing(handle_, &capture);
+  // Nothing can be queued in a context that is not started.
+  if (code == context_is_destroyed && is_default(handle_)) return;
+  check(code, "cuStreamIsCapturing");
+  // Waiting would also spoil the capture.
+  if (capture != 0) throw DriverError("cuStreamSynchronize", capture_unsupported);
+  CALL(cuStreamSynchronize, handle_);
+}
+
+void Stream::copy(void* to, const void* from, size_t bytes) const {
+  const ContextGuard guard(handle_, device_);
+  CALL(cuMemcpyAsync, to, from, bytes, handle_);
+  CALL(cuStreamSynchronize, handle_);
+}
+
+}  // namespace latebind::detail::cuda

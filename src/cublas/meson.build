@@ -1,4 +1,0 @@
-core_sources += files('api.cpp', 'unserved.cpp')
-if get_option('cublas')
-  core_sources += files('examiner.cpp')
-endif

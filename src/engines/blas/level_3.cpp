@@ -1,0 +1,200 @@
+// Matrix-matrix routines, all on top of gemm.
+#include "engines/blas/builtin.hpp"
+#include "engines/blas/gemm.hpp"
+#include "engines/blas/triangle.hpp"
+
+namespace latebind::detail::blas::builtin {
+namespace {
+
+template <class T>
+class Level3 {
+ public:
+  Level3(const Kernels& kernels, const Arguments<T>& in)
+      : gemm_(kernels), in_(in), call_(in.call) {}
+
+  void general_product() {
+    gemm_(call_.m, call_.n, call_.k, in_.alpha, in_.operand_a(), in_.operand_b(), in_.beta, in_.c,
+          call_.ldc);
+  }
+
+  void symmetric_product(bool is_hermitian) {
+    scale_matrix(call_.m, call_.n, in_.beta, in_.c, call_.ldc);
+    if (in_.alpha != T{0}) add_symmetric(0, order(), is_hermitian);
+  }
+
+  void rank_update(bool is_hermitian, bool has_two_matrices) {
+    if ((in_.alpha == T{0} || call_.k == 0) && in_.beta == T{1}) return;
+    const Index mirror = is_hermitian ? CblasConjTrans : CblasTrans;
+    const Index left = call_.transa == CblasNoTrans ? Index{CblasNoTrans} : mirror;
+    const Index right = call_.transa == CblasNoTrans ? mirror : Index{CblasNoTrans};
+    const auto update = [&](T alpha, T* p, Index ldp, T* q, Index ldq, T beta) {
+      update_triangle(gemm_, call_.uplo, call_.n, call_.k, alpha, Operand<T>{p, ldp, left},
+                      Operand<T>{q, ldq, right}, beta, in_.c, call_.ldc);
+    };
+    // The diagonal's imaginary parts count as 0, whatever they hold.
+    if (is_hermitian) make_diagonal_real();
+    if (has_two_matrices) {
+      update(in_.alpha, in_.a, call_.lda, in_.b, call_.ldb, in_.beta);
+      update(conjugate_if(is_hermitian, in_.alpha), in_.b, call_.ldb, in_.a, call_.lda, T{1});
+    } else {
+      update(in_.alpha, in_.a, call_.lda, in_.a, call_.lda, in_.beta);
+    }
+    if (is_hermitian) make_diagonal_real();
+  }
+
+  void triangular(bool solves) {
+    scale_matrix(call_.m, call_.n, in_.alpha, in_.b, call_.ldb);
+    if (in_.alpha != T{0}) apply_triangular(0, order(), solves);
+  }
+
+  void copy() {
+    const Operand<T> a = in_.operand_a();
+    const Index rows = a.is_transposed() ? call_.n : call_.m;
+    const Index columns = a.is_transposed() ? call_.m : call_.n;
+    // In strips, so that a transposed source stays in the cache.
+    for (Index top = 0; top < rows; top += small_order) {
+      for (Index j = 0; j < columns; ++j) {
+        for (Index i = top; i < std::min(rows, top + small_order); ++i) {
+          in_.b[i + j * call_.ldb] = scaled(in_.alpha, a(i, j));
+        }
+      }
+    }
+  }
+
+ private:
+  // Rows of B and C if A stands on the left, and columns if on the right.
+  struct Range {
+    Index start, size;
+  };
+
+  [[nodiscard]] bool is_left() const { return call_.side == CblasLeft; }
+  [[nodiscard]] Index order() const { return is_left() ? call_.m : call_.n; }
+
+  void make_diagonal_real() {
+    for (Index i = 0; i < call_.n; ++i)
+      in_.c[i * (call_.ldc + 1)] = std::real(in_.c[i * (call_.ldc + 1)]);
+  }
+
+  // Adds factor * block * B[from] to target[to], or on the right, factor * B[from] * block.
+  void add_product(T factor, Operand<T> block, Range from, Range to, T* target, Index ld) {
+    const Operand<T> b{in_.b, call_.ldb, CblasNoTrans};
+    if (is_left()) {
+      gemm_(to.size, call_.n, from.size, factor, block, b.block(from.start, 0), T{1},
+            target + to.start, ld);
+    } else {
+      gemm_(call_.m, to.size, from.size, factor, b.block(0, from.start), block, T{1},
+            target + to.start * ld, ld);
+    }
+  }
+
+  // The block of a symmetric A that starts here and lies on one side of the diagonal.
+  [[nodiscard]] Operand<T> symmetric_block(Index row, Index column, bool is_hermitian) const {
+    const bool is_stored = (row < column) == (call_.uplo == CblasUpper);
+    const Index transpose = is_stored ? CblasNoTrans : is_hermitian ? CblasConjTrans : CblasTrans;
+    return Operand<T>{in_.a, call_.lda, transpose}.block(row, column);
+  }
+
+  // Not inlined, as update_small_triangle.
+  [[gnu::noinline]] void add_small_symmetric(Range range, bool is_hermitian) {
+    SmallMatrix<T> whole;
+    for (Index j = 0; j < range.size; ++j) {
+      for (Index i = 0; i < range.size; ++i) {
+        const T element = symmetric_block(range.start + i, range.start + j, is_hermitian)(0, 0);
+        whole[i + j * range.size] = i == j && is_hermitian ? T{std::real(element)} : element;
+      }
+    }
+    add_product(in_.alpha, {whole.data(), range.size, CblasNoTrans}, range, range, in_.c,
+                call_.ldc);
+  }
+
+  void add_symmetric(Index start, Index size, bool is_hermitian) {
+    if (size <= small_order) return add_small_symmetric({start, size}, is_hermitian);
+    const Range first{start, first_half(size)};
+    const Range second{start + first.size, size - first.size};
+    for (const auto& [from, to] : {std::pair{first, second}, {second, first}}) {
+      add_symmetric(from.start, from.size, is_hermitian);
+      const auto block = is_left() ? symmetric_block(to.start, from.start, is_hermitian)
+                                   : symmetric_block(from.start, to.start, is_hermitian);
+      add_product(in_.alpha, block, from, to, in_.c, call_.ldc);
+    }
+  }
+
+  // The half of B that the triangle's corner reads is the source, and the other the target. A
+  // solve finishes the source first; a product must read it before it changes.
+  void apply_triangular(Index start, Index size, bool solves) {
+    const Operand<T> a = in_.operand_a();
+    const bool is_lower = (call_.uplo == CblasLower) != a.is_transposed();
+    const bool flows_forward = is_lower == is_left();
+    if (size <= substitution_order) return substitute(start, size, flows_forward, solves);
+
+    const Range first{start, size > small_order ? first_half(size) : size / 2};
+    const Range second{start + first.size, size - first.size};
+    const Range source = flows_forward ? first : second;
+    const Range target = flows_forward ? second : first;
+    const auto [before, after] = solves ? std::pair{source, target} : std::pair{target, source};
+    apply_triangular(before.start, before.size, solves);
+    const auto corner =
+        is_left() ? a.block(target.start, source.start) : a.block(source.start, target.start);
+    add_product(solves ? T{-1} : T{1}, corner, source, target, in_.b, call_.ldb);
+    apply_triangular(after.start, after.size, solves);
+  }
+
+  void substitute(Index start, Index size, bool flows_forward, bool solves) {
+    const Operand<T> a = in_.operand_a();
+    const Index length = is_left() ? call_.n : call_.m;
+    const auto line = [&](Index i) {
+      return is_left() ? Vector<T>{in_.b + i, call_.ldb} : Vector<T>{in_.b + i * call_.ldb, 1};
+    };
+    const auto nth = [&](Index step) { return start + (flows_forward ? step : size - 1 - step); };
+    for (Index count = 0; count < size; ++count) {
+      const Index step = solves ? count : size - 1 - count;
+      const Index i = nth(step);
+      const Vector<T> target = line(i);
+      const bool has_diagonal = call_.diag == CblasNonUnit;
+      const T diagonal = has_diagonal ? a(i, i) : T{1};
+      if (has_diagonal && !solves) {
+        for (Index p = 0; p < length; ++p) target[p] *= diagonal;
+      }
+      for (Index earlier = 0; earlier < step; ++earlier) {
+        const Index j = nth(earlier);
+        const T entry = is_left() ? a(i, j) : a(j, i);
+        const T factor = solves ? -entry : entry;
+        const Vector<T> source = line(j);
+        for (Index p = 0; p < length; ++p) target[p] += factor * source[p];
+      }
+      if (has_diagonal && solves) {
+        for (Index p = 0; p < length; ++p) target[p] /= diagonal;
+      }
+    }
+  }
+
+  static constexpr Index substitution_order = 4;
+
+  Gemm<T> gemm_;
+  const Arguments<T>& in_;
+  const Call& call_;
+};
+
+template <class T>
+void compute(const Kernels& kernels, const Arguments<T>& in) {
+  Level3<T> level(kernels, in);
+  using enum Operation;
+  // clang-format off
+  switch (const Operation operation = in.call.routine->operation) {
+    case symm:  case hemm:  return level.symmetric_product(operation == hemm);
+    case syrk:  case herk:  return level.rank_update(operation == herk, false);
+    case syr2k: case her2k: return level.rank_update(operation == her2k, true);
+    case trmm:  case trsm:  return level.triangular(operation == trsm);
+    case omatcopy:          return level.copy();
+    default:                return level.general_product();
+  }
+  // clang-format on
+}
+
+}  // namespace
+
+void level_3(const Kernels& kernels, const Call& call) {
+  with_element_type(call, [&](const auto& arguments) { compute(kernels, arguments); });
+}
+
+}  // namespace latebind::detail::blas::builtin

@@ -1,0 +1,87 @@
+#include <functional>
+
+#include "engines/mpi/builtin.hpp"
+#include "engines/mpi/communicator.hpp"
+#include "engines/mpi/entry.hpp"
+
+namespace latebind::detail::mpi::builtin {
+namespace {
+
+MPI_Group group_of_size(int size) { return size > 0 ? Ref(Group{}).give() : MPI_GROUP_EMPTY; }
+
+void require_member(const Ref<Group>& group, int rank) {
+  require(rank == 0 && group->size() > 0, MPI_ERR_RANK, "the group has no such rank");
+}
+
+void get_size(const Ref<Group>& group, Given<int> size) { *size = group->size(); }
+
+void get_rank(const Ref<Group>& group, Given<int> rank) {
+  *rank = group->size() > 0 ? 0 : MPI_UNDEFINED;
+}
+
+void compare(const Ref<Group>& first, const Ref<Group>& second, Given<int> result) {
+  *result = first->size() == second->size() ? MPI_IDENT : MPI_UNEQUAL;
+}
+
+void translate(const Ref<Group>& from, int count, const int* ranks, const Ref<Group>& to,
+               int* translated) {
+  auto result = array_of(translated, count).begin();
+  for (const int rank : array_of(ranks, count)) {
+    if (rank == MPI_PROC_NULL) {
+      *result++ = rank;
+    } else {
+      require_member(from, rank);
+      get_rank(to, &*result++);
+    }
+  }
+}
+
+void require_member(const Ref<Group>& group, const int (&range)[3]) {
+  require_member(group, range[0]);
+  require_member(group, range[1]);
+  require(range[2] != 0, MPI_ERR_ARG, "a range's stride is zero");
+}
+
+// `Choice` is a rank or a range of them.
+template <class Choice>
+void include(const Ref<Group>& group, int count, Choice* choices, Given<MPI_Group> created) {
+  for (const Choice& choice : array_of(choices, count)) require_member(group, choice);
+  require(count <= 1, MPI_ERR_RANK, "a rank is named twice");
+  *created = group_of_size(count);
+}
+
+template <class Choice>
+void exclude(const Ref<Group>& group, int count, Choice* choices, Given<MPI_Group> created) {
+  for (const Choice& choice : array_of(choices, count)) require_member(group, choice);
+  require(count <= 1, MPI_ERR_RANK, "a rank is named twice");
+  *created = group_of_size(group->size() - count);
+}
+
+template <class Combine>
+void combine(const Ref<Group>& first, const Ref<Group>& second, Given<MPI_Group> created) {
+  *created = group_of_size(Combine()(first->size(), second->size()));
+}
+
+void free_group(Given<MPI_Group> group) {
+  Ref<Group>(*group).take_back();
+  *group = MPI_GROUP_NULL;
+}
+
+}  // namespace
+
+void add_groups(Table& table) {
+  SERVE(Group_size, get_size);
+  SERVE(Group_rank, get_rank);
+  SERVE(Group_compare, compare);
+  SERVE(Group_translate_ranks, translate);
+  SERVE(Group_incl, include<const int>);
+  SERVE(Group_excl, exclude<const int>);
+  SERVE(Group_range_incl, include<int[3]>);
+  SERVE(Group_range_excl, exclude<int[3]>);
+  SERVE(Group_union, combine<std::bit_or<>>);
+  SERVE(Group_intersection, combine<std::bit_and<>>);
+  SERVE(Group_difference, combine<std::minus<>>);
+  SERVE(Group_free, free_group);
+}
+
+}  // namespace latebind::detail::mpi::builtin

@@ -1,0 +1,91 @@
+// Ranks on one machine meet by claiming their places in a segment.
+#include "engines/nccl/segment.hpp"
+
+namespace latebind::detail::nccl::builtin {
+namespace {
+
+using namespace std::chrono_literals;
+
+class SharedMeeting final : public Meeting {
+ public:
+  SharedMeeting(const Identity& identity, int size)
+      : rendezvous_(std::in_place, concat("latebind-nccl-", identity.token)), size_(size) {
+    require(size <= Segment::max_ranks, ncclInvalidArgument, "the built-in NCCL takes at most ",
+            Segment::max_ranks, " ranks on one machine");
+  }
+
+  void enter(int rank, int size) override { entering_.emplace_back(rank, size); }
+
+  bool poll() override {
+    if (!segment_) {
+      Descriptor file = rendezvous_->seek();
+      if (!file) return false;
+      segment_ = std::make_shared<Segment>(std::move(file), size_);
+    }
+    claim_places();
+    if (rendezvous_) rendezvous_->serve_guests(segment_->file());
+    // Whoever has died after that had joined, and is missed by the first call that needs it.
+    if (!is_refused_ && is_full()) {
+      rendezvous_.reset();
+      return true;
+    }
+    look_for_losses();
+    const auto failure = segment_->failure();
+    if (!failure) return false;
+    // The host stays a while, for late ranks to hear of it.
+    if (!closing_time_) closing_time_ = Clock::now() + 2s;
+    if (rendezvous_ && rendezvous_->is_host() && Clock::now() < *closing_time_) return false;
+    throw Error(*failure);
+  }
+
+  void give_up(const Error& error) override {
+    if (segment_ && !is_full()) segment_->fail(error);
+  }
+
+  [[nodiscard]] std::vector<int> missing_ranks() const override {
+    std::vector<int> missing;
+    for (int rank = 0; segment_ && rank < size_; ++rank) {
+      const auto& presence = segment_->header().members[rank].presence;
+      if (presence == Segment::Presence::awaited) missing.push_back(rank);
+    }
+    return missing;
+  }
+
+  std::unique_ptr<Transport> connect(int rank) override { return connect_through(segment_, rank); }
+  [[nodiscard]] uint64_t serial_number() const override { return segment_->header().serial_number; }
+
+ private:
+  [[nodiscard]] bool is_full() const { return segment_->header().arrived == size_; }
+
+  void claim_places() {
+    for (const auto& [rank, size] : std::exchange(entering_, {})) {
+      const int agreed = segment_->header().size;
+      if (size == agreed && size == size_ && segment_->claim(rank)) continue;
+      is_refused_ = true;
+      segment_->fail(size == agreed ? rank_taken(rank) : disagreement_on_size(rank, size, agreed));
+    }
+  }
+
+  void look_for_losses() {
+    for (int rank = 0; rank < size_; ++rank) {
+      const Absence absence = segment_->absence_of(rank);
+      if (absence == Absence::none) continue;
+      give_up({ncclRemoteError, concat(describe(rank, absence), " before all had joined")});
+    }
+  }
+
+  std::optional<Rendezvous> rendezvous_;
+  int size_;
+  std::vector<std::pair<int, int>> entering_;
+  std::shared_ptr<Segment> segment_;
+  bool is_refused_ = false;
+  std::optional<Clock::time_point> closing_time_;
+};
+
+}  // namespace
+
+std::unique_ptr<Meeting> meet_in_shared_memory(const Identity& identity, int size) {
+  return std::make_unique<SharedMeeting>(identity, size);
+}
+
+}  // namespace latebind::detail::nccl::builtin

@@ -1,0 +1,50 @@
+// A call that needs other ranks. It never waits, so one thread can drive a whole group of them.
+#pragma once
+
+#include "engines/nccl/communicator.hpp"
+#include "engines/nccl/stall.hpp"
+
+namespace latebind::detail::nccl::builtin {
+
+class Task {
+ public:
+  enum class Progress { none, some, done };
+
+  explicit Task(Comm comm) : comm(std::move(comm)) {}
+  Task(const Task&) = delete;
+  Task& operator=(const Task&) = delete;
+  virtual ~Task() = default;
+
+  virtual Progress advance() = 0;
+
+  // Called now and then while nothing in the group moves. Fails if it is hopeless, or too late.
+  // `may_show_wait` is given to one task of each communicator.
+  virtual void check(const Stall& stall, bool may_show_wait) = 0;
+
+  virtual void fail(const Error& error) noexcept { comm->fail(error, true); }
+
+  // In a group, tasks with the same queue run one after the other. Null for none.
+  [[nodiscard]] virtual const void* queue() const { return nullptr; }
+  // What can wake it, if anything.
+  [[nodiscard]] virtual Transport* alarm() const { return nullptr; }
+  // Whether it may end after its call has returned.
+  [[nodiscard]] virtual bool is_asynchronous() const { return false; }
+  virtual void before_going_on_alone() {}
+
+  const Comm comm;
+  // Set by the scheduler: the next task of its queue.
+  std::unique_ptr<Task>* successor = nullptr;
+
+ protected:
+  void require_time_left(const Stall& stall, const std::string& waiting) const;
+};
+
+// Runs it, or adds it to the open group. Gives ncclSuccess or ncclInProgress.
+ncclResult_t submit(std::unique_ptr<Task> task);
+
+void start_group();
+ncclResult_t end_group();
+// As in NCCL, the group then runs none of its calls.
+void fail_open_group(const Error& error) noexcept;
+
+}  // namespace latebind::detail::nccl::builtin
