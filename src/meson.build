@@ -36,6 +36,9 @@ small_options = get_option('optimization') in ['2', '3'] ? ['optimization=s'] : 
 fast_options = get_option('optimization') in ['2', 's'] ? ['optimization=3'] : []
 optimizations = {'default': [], 'size': small_options, 'speed': fast_options, 'kernel': ['optimization=2']}
 
+# A part is compiled as one file, since reading the standard headers is most of a small file's time.
+unity = ['unity=on', 'unity_size=100']
+
 # `parts` are archives, each with its own flags. `api_sources` define exported functions.
 parts = []
 api_sources = []
@@ -68,7 +71,7 @@ foreach api, manifest : manifests
     parts += static_library(
       api + '_' + heading.split()[1], sources,
       cpp_args: [section_args, group.get('flags', []), cpp.get_supported_arguments(group.get('optional_flags', []))],
-      override_options: optimizations[group.get('optimize', ['default'])[0]] + ('debug' in group ? ['debug=false'] : []),
+      override_options: unity + optimizations[group.get('optimize', ['default'])[0]] + ('debug' in group ? ['debug=false'] : []),
       kwargs: part_options,
     )
   endforeach
@@ -100,8 +103,12 @@ latebind_shared = shared_library(
   soversion: 0,
   install: true,
 )
-latebind_static = static_library('latebind', link_whole: [parts, exported['static']], install: true)
+# The one that is installed has a private runtime too, where its symbols can be renamed.
+can_rename = private_runtime.length() > 0 and not get_option('b_lto') and cpp.has_header_symbol('new', '__GLIBCXX__')
+static_parts = parts + exported['static']
+latebind_static = static_library('latebind', link_whole: static_parts, install: not can_rename)
 
+runtime_libraries = can_rename ? ['m', 'dl', 'pthread'] : ['stdc++', 'm', 'dl', 'pthread']
 static_link_args = []
 foreach api : apis
   foreach symbol : manifests[api]['drop-in'].get('program_exports', [])

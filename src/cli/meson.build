@@ -30,7 +30,7 @@ latebind_command = executable(
   dependencies: [internal_dep, cli11, json],
   link_with: latebind_static,
   # It does no heavy work, and these headers take minutes to optimise.
-  override_options: ['optimization=0'],
+  override_options: unity + ['optimization=0'],
   install: true,
 )
 install_man(source_root / 'docs/latebind.1')

@@ -37,9 +37,7 @@ class Part:
     files: list[str] = field(default_factory=list)
 
     def in_cmake(self) -> str:
-        # Code that runs once is optimised for size, and keeps its private names distinct.
-        unity = " UNITY" if (self.flags, self.condition) == ("-Os", "") else ""
-        words = f"latebind_part({self.name}{unity} FLAGS {self.flags} FILES {' '.join(self.files)})"
+        words = f"latebind_part({self.name} FLAGS {self.flags} FILES {' '.join(self.files)})"
         call = textwrap.fill(words, 96, subsequent_indent="  ", break_on_hyphens=False)
         if not self.condition:
             return call
@@ -112,7 +110,7 @@ def parts_of(manifest: Manifest) -> list[Part]:
     api = manifest.name
     kinds = r"api\.cpp|.*\.S" if "drop-in" in manifest.sections else r"api\.cpp|slots\.S"
     generated = [GENERATED + f for f in generated_files(api) if re.fullmatch(f"{api}_({kinds})", f)]
-    parts = {("-Os", ""): Part(api, "-Os", files=generated)}
+    parts = {"": Part(api, "-Os", files=generated)}
     for name, group in manifest.each("sources"):
         flags = (
             f"{OPTIMIZATIONS[group.get('optimize', 'default')]} {group.get('flags', '')}".strip()
@@ -120,7 +118,9 @@ def parts_of(manifest: Manifest) -> list[Part]:
         conditions = ["LATEBIND_ENGINES"] if group.get("when") == "engine" else []
         conditions += [CPU_CONDITIONS[group["cpu"]]] if "cpu" in group else []
         condition = " AND ".join(conditions)
-        part = parts.setdefault((flags, condition), Part(f"{api}_{name}", flags, condition))
+        # Code that runs once keeps its private names distinct, and so can be one part.
+        key = "" if (flags, condition) == ("-Os", "") else name
+        part = parts.setdefault(key, Part(f"{api}_{name}", flags, condition))
         folder = group.get("folder", f"apis/{api}")
         part.files += [f"src/{folder}/{file}" for file in group["files"].split()]
     return list(parts.values())

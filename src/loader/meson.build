@@ -7,7 +7,7 @@ loader_sources = files(
 )
 
 # It runs once, so its cost is that of paging it in.
-parts += static_library('loader', loader_sources, cpp_args: section_args, override_options: small_options, kwargs: part_options)
+parts += static_library('loader', loader_sources, cpp_args: section_args, override_options: unity + small_options, kwargs: part_options)
 
 # spdlog's headers alone. Its own flags would select its shared library.
 spdlog = dependency('spdlog', include_type: 'system').partial_dependency(compile_args: true, includes: true)

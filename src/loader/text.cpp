@@ -9,14 +9,14 @@ namespace {
 
 // The size of the first character, or 0 if it is invalid or a control.
 size_t printable_character_size(std::string_view bytes) {
-  using Utf8 = std::codecvt<char32_t, char8_t, std::mbstate_t>;
+  // Taking the facet from a locale would link every other facet, 500 KB in all.
+  struct Utf8 : std::codecvt<char32_t, char8_t, std::mbstate_t> {};
   const auto* begin = reinterpret_cast<const char8_t*>(bytes.data());
   const char8_t* end = begin;
   std::mbstate_t state{};
   char32_t code = 0;
   char32_t* code_end = nullptr;
-  std::use_facet<Utf8>(std::locale::classic())
-      .in(state, begin, begin + bytes.size(), end, &code, &code + 1, code_end);
+  Utf8().in(state, begin, begin + bytes.size(), end, &code, &code + 1, code_end);
   const bool is_control = code < 0x20 || (code >= 0x7f && code < 0xa0);
   const bool is_surrogate = code >= 0xd800 && code < 0xe000;
   return is_control || is_surrogate ? 0 : end - begin;

@@ -42,7 +42,7 @@ double norm(Vector<T> x, Index n) {
 }
 
 template <class T>
-Value compute(const Arguments<T>& in) {
+Value compute_level_1(const Arguments<T>& in) {
   const Call& call = in.call;
   const Index n = call.n;
   const auto x = in.vector_x(n);
@@ -107,7 +107,7 @@ Value compute(const Arguments<T>& in) {
 }  // namespace
 
 Value level_1(const Call& call) {
-  return with_element_type(call, [](const auto& arguments) { return compute(arguments); });
+  return with_element_type(call, [](const auto& arguments) { return compute_level_1(arguments); });
 }
 
 }  // namespace latebind::detail::blas::builtin

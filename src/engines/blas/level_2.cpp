@@ -144,7 +144,7 @@ class Level2 {
 };
 
 template <class T>
-void compute(const Arguments<T>& in) {
+void compute_level_2(const Arguments<T>& in) {
   const Level2<T> full(in, Storage::full);
   const Level2<T> banded(in, Storage::banded);
   const Level2<T> packed(in, Storage::packed);
@@ -171,7 +171,7 @@ void compute(const Arguments<T>& in) {
 }  // namespace
 
 void level_2(const Call& call) {
-  with_element_type(call, [](const auto& arguments) { compute(arguments); });
+  with_element_type(call, [](const auto& arguments) { compute_level_2(arguments); });
 }
 
 }  // namespace latebind::detail::blas::builtin

@@ -176,7 +176,7 @@ class Level3 {
 };
 
 template <class T>
-void compute(const Kernels& kernels, const Arguments<T>& in) {
+void compute_level_3(const Kernels& kernels, const Arguments<T>& in) {
   Level3<T> level(kernels, in);
   using enum Operation;
   // clang-format off
@@ -194,7 +194,7 @@ void compute(const Kernels& kernels, const Arguments<T>& in) {
 }  // namespace
 
 void level_3(const Kernels& kernels, const Call& call) {
-  with_element_type(call, [&](const auto& arguments) { compute(kernels, arguments); });
+  with_element_type(call, [&](const auto& arguments) { compute_level_3(kernels, arguments); });
 }
 
 }  // namespace latebind::detail::blas::builtin

@@ -42,7 +42,7 @@ MPI_Datatype create(int count, const auto& part_at, Recipe recipe) {
   return create(Layout::of(parts), std::move(recipe));
 }
 
-void dup(const Type& type, Created copy) {
+void duplicate_type(const Type& type, Created copy) {
   const Recipe recipe{MPI_COMBINER_DUP, {}, {}, {type}};
   *copy = give_with_attributes(type,
                                Type({{}, type->layout, recipe, type->is_committed, type->reduce}));
@@ -180,7 +180,7 @@ void darray(int size, int rank, int dimensions, const int* sizes, const int* dis
 }  // namespace
 
 void add_constructors(Table& table) {
-  SERVE(Type_dup, dup);
+  SERVE(Type_dup, duplicate_type);
   SERVE(Type_create_resized, resize);
   SERVE(Type_contiguous, contiguous);
   SERVE(Type_vector, vector);

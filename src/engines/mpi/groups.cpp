@@ -13,13 +13,13 @@ void require_member(const Ref<Group>& group, int rank) {
   require(rank == 0 && group->size() > 0, MPI_ERR_RANK, "the group has no such rank");
 }
 
-void get_size(const Ref<Group>& group, Given<int> size) { *size = group->size(); }
+void get_group_size(const Ref<Group>& group, Given<int> size) { *size = group->size(); }
 
 void get_rank(const Ref<Group>& group, Given<int> rank) {
   *rank = group->size() > 0 ? 0 : MPI_UNDEFINED;
 }
 
-void compare(const Ref<Group>& first, const Ref<Group>& second, Given<int> result) {
+void compare_groups(const Ref<Group>& first, const Ref<Group>& second, Given<int> result) {
   *result = first->size() == second->size() ? MPI_IDENT : MPI_UNEQUAL;
 }
 
@@ -70,9 +70,9 @@ void free_group(Given<MPI_Group> group) {
 }  // namespace
 
 void add_groups(Table& table) {
-  SERVE(Group_size, get_size);
+  SERVE(Group_size, get_group_size);
   SERVE(Group_rank, get_rank);
-  SERVE(Group_compare, compare);
+  SERVE(Group_compare, compare_groups);
   SERVE(Group_translate_ranks, translate);
   SERVE(Group_incl, include<const int>);
   SERVE(Group_excl, exclude<const int>);

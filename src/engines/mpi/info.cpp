@@ -20,13 +20,15 @@ const std::string* look_up(const Ref<Info>& info, const char* key, Given<int> is
   return found;
 }
 
-void create(Given<MPI_Info> info) { *info = Ref(Info{}).give(); }
+void create_info(Given<MPI_Info> info) { *info = Ref(Info{}).give(); }
 
-void dup(const Ref<Info>& info, Given<MPI_Info> copy) {
+void duplicate_info(const Ref<Info>& info, Given<MPI_Info> copy) {
   *copy = Ref(Info{{}, info->pairs, info->positions}).give();
 }
 
-void create_from_environment(int, char**, Given<MPI_Info> info) { dup(MPI_INFO_ENV, info); }
+void create_from_environment(int, char**, Given<MPI_Info> info) {
+  duplicate_info(MPI_INFO_ENV, info);
+}
 
 void free_info(Given<MPI_Info> handle) {
   const Ref<Info> info(*handle);
@@ -110,9 +112,9 @@ void Info::remove(std::string_view key) {
 }
 
 void add_info(Table& table) {
-  SERVE(Info_create, create);
+  SERVE(Info_create, create_info);
   SERVE(Info_create_env, create_from_environment);
-  SERVE(Info_dup, dup);
+  SERVE(Info_dup, duplicate_info);
   SERVE(Info_free, free_info);
   SERVE(Info_set, set);
   SERVE(Info_delete, remove);

@@ -27,7 +27,7 @@ struct Op : Object<MPI_Op> {
   bool commutes;
 };
 
-void create(MPI_User_function* function, int commutes, Given<MPI_Op> op) {
+void create_op(MPI_User_function* function, int commutes, Given<MPI_Op> op) {
   require(function != nullptr, MPI_ERR_ARG, "the function is null");
   *op = Ref(Op{{}, function, commutes != 0}).give();
 }
@@ -69,7 +69,7 @@ void check_reduction(MPI_Op op, const Type& type) {
 }
 
 void add_operations(Table& table) {
-  SERVE(Op_create, create);
+  SERVE(Op_create, create_op);
   SERVE(Op_free, free_op);
   SERVE(Op_commutative, is_commutative);
   SERVE_BOTH_WIDTHS(Reduce_local, reduce_locally);

@@ -20,14 +20,14 @@ struct Kept {
 };
 
 // A watchdog thread asks for the process's latest error, and a rank that is a thread for its own.
-constinit ForkSafeMutex mutex;
+constinit ForkSafeMutex last_error_mutex;
 constinit Kept latest{};
 constinit thread_local Kept own{};
 constinit thread_local Kept borrowed{};
 
 const Kept& last() {
   if (own.code != ncclSuccess) return own;
-  const std::scoped_lock lock(mutex);
+  const std::scoped_lock lock(last_error_mutex);
   return borrowed = latest;
 }
 
@@ -35,7 +35,7 @@ const Kept& last() {
 const char* lasting(const char* text) noexcept try {
   constexpr size_t limit = 4096;
   static constinit std::set<std::string>* texts = nullptr;
-  const std::scoped_lock lock(mutex);
+  const std::scoped_lock lock(last_error_mutex);
   if (texts == nullptr) texts = new std::set<std::string>;
   return texts->size() < limit ? texts->emplace(text).first->c_str() : text;
 } catch (const std::bad_alloc&) {
@@ -85,7 +85,7 @@ ncclResult_t remember(const Error& error) noexcept {
   copy_text(": ", &own.text[length], 3);
   copy_text(error.text, &own.text[length + 2], own.text.size() - length - 2);
   {
-    const std::scoped_lock lock(mutex);
+    const std::scoped_lock lock(last_error_mutex);
     latest = own;
   }
   // A broken communicator gives its error again and again.

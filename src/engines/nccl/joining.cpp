@@ -15,7 +15,7 @@ bool is_blocking(const ncclConfig_t* config, bool by_default) {
   return config->blocking == NCCL_CONFIG_UNDEF_INT ? by_default : config->blocking != 0;
 }
 
-ncclResult_t join(ncclComm_t* handle, const Membership& membership, int device, bool blocks) {
+ncclResult_t join_comm(ncclComm_t* handle, const Membership& membership, int device, bool blocks) {
   require(membership.rank >= 0 && membership.rank < membership.size, ncclInvalidArgument,
           "there is no rank ", membership.rank, " in a communicator of ", membership.size);
   return submit(
@@ -27,8 +27,8 @@ void get_id(ncclUniqueId* id) { given(id) = Identity::create().write(); }
 ncclResult_t init_with_config(ncclComm_t* handle, int size, ncclUniqueId id, int rank,
                               ncclConfig_t* config) {
   given(handle) = nullptr;
-  return join(handle, {Identity::read(id), rank, size}, cuda::current_device(),
-              is_blocking(config, true));
+  return join_comm(handle, {Identity::read(id), rank, size}, cuda::current_device(),
+                   is_blocking(config, true));
 }
 
 ncclResult_t init(ncclComm_t* handle, int size, ncclUniqueId id, int rank) {
@@ -55,7 +55,8 @@ ncclResult_t init_all(ncclComm_t* handles, int size, const int* devices) {
   return end_group();
 }
 
-ncclResult_t split(ncclComm_t handle, int color, int key, ncclComm_t* part, ncclConfig_t* config) {
+ncclResult_t split_comm(ncclComm_t handle, int color, int key, ncclComm_t* part,
+                        ncclConfig_t* config) {
   given(part) = nullptr;
   const Comm parent = Communicator::find_working(handle);
   const Comm made =
@@ -99,7 +100,7 @@ void add_joining(Table& table) {
   table.ncclCommInitRankConfig = entry<init_with_config>;
   table.ncclCommInitRankScalable = entry<init_scalable>;
   table.ncclCommInitAll = entry<init_all>;
-  table.ncclCommSplit = entry<split>;
+  table.ncclCommSplit = entry<split_comm>;
   table.ncclCommShrink = entry<shrink>;
 }
 

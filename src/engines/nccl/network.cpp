@@ -18,13 +18,13 @@ namespace {
 
 constexpr int socket_flags = SOCK_NONBLOCK | SOCK_CLOEXEC;
 
-socklen_t size_of(const sockaddr& address) {
+socklen_t length_of(const sockaddr& address) {
   return address.sa_family == AF_INET ? sizeof(sockaddr_in) : sizeof(sockaddr_in6);
 }
 
 std::string numeric_host(const sockaddr& address) {
   std::array<char, 128> text{};
-  getnameinfo(&address, size_of(address), text.data(), text.size(), nullptr, 0, NI_NUMERICHOST);
+  getnameinfo(&address, length_of(address), text.data(), text.size(), nullptr, 0, NI_NUMERICHOST);
   return text.data();
 }
 
@@ -43,7 +43,7 @@ std::vector<Interface> list_interfaces() {
     for (const ifaddrs* it = first; it != nullptr; it = it->ifa_next) {
       if (it->ifa_addr == nullptr || it->ifa_addr->sa_family != family) continue;
       SocketAddress address{};
-      std::memcpy(&address, it->ifa_addr, size_of(*it->ifa_addr));
+      std::memcpy(&address, it->ifa_addr, length_of(*it->ifa_addr));
       const bool is_link_local = family == AF_INET6 && IN6_IS_ADDR_LINKLOCAL(&address.v6.sin6_addr);
       if ((it->ifa_flags & IFF_RUNNING) && !is_link_local) all.push_back({it->ifa_name, address});
     }
@@ -103,7 +103,7 @@ void Socket::close() {
 
 Socket listen_at(SocketAddress& address) {
   Socket listener(socket_for(address));
-  socklen_t size = size_of(address.any);
+  socklen_t size = length_of(address.any);
   checked(bind(*listener, &address.any, size), "bind");
   checked(listen(*listener, SOMAXCONN), "listen");
   checked(getsockname(*listener, &address.any, &size), "getsockname");
@@ -117,7 +117,7 @@ Connection::Connection(Descriptor socket) : socket_(std::move(socket)) {
 
 Connection Connection::to(const SocketAddress& address) {
   Connection made(socket_for(address));
-  if (connect(*made.socket_, &address.any, size_of(address.any)) != 0 && errno != EINPROGRESS) {
+  if (connect(*made.socket_, &address.any, length_of(address.any)) != 0 && errno != EINPROGRESS) {
     made.error_ = errno;
   }
   return made;

@@ -47,35 +47,68 @@ struct Best {
   }
 };
 
+// The loops are kept out of line, so that each is compiled once for a type.
+
 // Element by element, so `output` may be either input.
-template <class Number, class Output>
-void pairwise(const auto* first, const auto* second, Output* output, size_t count, auto operation) {
-  for (size_t i = 0; i < count; ++i) {
-    output[i] = Output(operation(Number(first[i]), Number(second[i])));
+template <class Number, class Operation>
+[[gnu::noinline]] void pairwise(const Number* first, const Number* second, Number* output,
+                                size_t count) {
+#pragma omp simd
+  for (size_t i = 0; i < count; ++i) output[i] = Operation()(first[i], second[i]);
+}
+
+template <class Number>
+auto* pairwise_for(uint8_t op) {
+  switch (op) {
+    case ncclProd:
+      return pairwise<Number, Arithmetic<std::multiplies<>>>;
+    case ncclMax:
+      return pairwise<Number, Best<std::greater<>>>;
+    case ncclMin:
+      return pairwise<Number, Best<std::less<>>>;
+    default:
+      return pairwise<Number, Arithmetic<std::plus<>>>;
   }
 }
 
-template <class Element, class Operation>
-void fold(std::span<const void* const> inputs, Element* output, size_t count, bool is_average) {
+template <class From, class To>
+[[gnu::noinline]] To* convert(const From* input, To* output, size_t count) {
+#pragma omp simd
+  for (size_t i = 0; i < count; ++i) output[i] = To(input[i]);
+  return output;
+}
+
+template <class Number>
+[[gnu::noinline]] void divide(Number* totals, size_t count, size_t divisor) {
+  const auto ranks = static_cast<std::common_type_t<Number, int>>(divisor);
+#pragma omp simd
+  for (size_t i = 0; i < count; ++i) totals[i] = static_cast<Number>(totals[i] / ranks);
+}
+
+template <class Element>
+void fold(uint8_t op, std::span<const void* const> inputs, Element* output, size_t count) {
   using Number = Working<Element>;
+  const auto apply = pairwise_for<Number>(op);
   const auto input = [&](size_t rank) { return static_cast<const Element*>(inputs[rank]); };
-  if (inputs.size() == 2 && !is_average) {
-    return pairwise<Number>(input(0), input(1), output, count, Operation());
+  if constexpr (std::is_same_v<Number, Element>) {
+    if (inputs.size() == 2 && op != ncclAvg) return apply(input(0), input(1), output, count);
   }
   // Small enough to stay in the first cache.
   constexpr size_t block = 1024;
   Number totals[block];
   for (size_t start = 0; start < count; start += block) {
     const size_t length = std::min(block, count - start);
-    for (size_t i = 0; i < length; ++i) totals[i] = Number(input(0)[start + i]);
+    convert(input(0) + start, totals, length);
     for (size_t rank = 1; rank < inputs.size(); ++rank) {
-      pairwise<Number>(totals, input(rank) + start, totals, length, Operation());
+      if constexpr (std::is_same_v<Number, Element>) {
+        apply(totals, input(rank) + start, totals, length);
+      } else {
+        Number widened[block];
+        apply(totals, convert(input(rank) + start, widened, length), totals, length);
+      }
     }
-    if (is_average) {
-      const auto ranks = static_cast<std::common_type_t<Number, int>>(inputs.size());
-      for (size_t i = 0; i < length; ++i) totals[i] = static_cast<Number>(totals[i] / ranks);
-    }
-    for (size_t i = 0; i < length; ++i) output[start + i] = Element(totals[i]);
+    if (op == ncclAvg) divide(totals, length, inputs.size());
+    convert(totals, output + start, length);
   }
 }
 
@@ -83,17 +116,7 @@ void fold(std::span<const void* const> inputs, Element* output, size_t count, bo
 
 void combine(const Call& call, std::span<const void* const> inputs, void* output, size_t count) {
   with_element(call.datatype, [&]<class Element>(std::type_identity<Element>) {
-    auto* const elements = static_cast<Element*>(output);
-    switch (call.op) {
-      case ncclProd:
-        return fold<Element, Arithmetic<std::multiplies<>>>(inputs, elements, count, false);
-      case ncclMax:
-        return fold<Element, Best<std::greater<>>>(inputs, elements, count, false);
-      case ncclMin:
-        return fold<Element, Best<std::less<>>>(inputs, elements, count, false);
-      default:
-        return fold<Element, Arithmetic<std::plus<>>>(inputs, elements, count, call.op == ncclAvg);
-    }
+    fold(call.op, inputs, static_cast<Element*>(output), count);
   });
 }
 
@@ -101,6 +124,7 @@ void multiply(uint8_t datatype, const void* input, const void* scalar, void* out
   with_element(datatype, [&]<class Element>(std::type_identity<Element>) {
     using Number = Working<Element>;
     const auto factor = Number(*static_cast<const Element*>(scalar));
+#pragma omp simd
     for (size_t i = 0; i < count; ++i) {
       const auto number = Number(static_cast<const Element*>(input)[i]);
       static_cast<Element*>(output)[i] = Element(Arithmetic<std::multiplies<>>()(number, factor));

@@ -35,7 +35,7 @@ foreach api : apis
   endforeach
   foreach name : names['static']
     file = 'lib' + name + '.a'
-    values = {'api': api, 'also': also.get(name, ''), 'latebind': 'liblatebind-static.a -lstdc++ -lm -ldl -lpthread'}
+    values = {'api': api, 'also': also.get(name, ''), 'latebind': 'liblatebind-static.a ' + runtime_flags}
     configure_file(input: 'linker_script.in', output: file, configuration: values, install_dir: drop_in / 'lib')
     libraries += file
   endforeach

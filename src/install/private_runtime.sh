@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# Usage: private_runtime.sh ARCHIVE RUNTIME_SOURCE OBJECT... -- COMPILER FLAG...
+#
+# Archives the objects with what they need of libstdc++, and gives every symbol but latebind_* a
+# private name. A -lstdc++ among latebind's flags would override a program's -static-libstdc++, and
+# without one a C program would not link.
+set -euo pipefail
+export LC_ALL=C
+archive=$1 runtime_source=$2 objects=()
+shift 2
+while [[ $1 != -- ]]; do objects+=("$1") && shift; done
+compiler=("${@:2}")
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+binutils() { "$("${compiler[@]}" -print-prog-name="$1")" "${@:2}"; }
+symbols() { binutils nm --quiet --portability "$@" | awk '!/:$/ { print $1 }' | sort -u; }
+merge() { "${compiler[@]}" -r -nostdlib -fno-lto -fPIC -Wl,--build-id=none "$@"; }
+
+library=$("${compiler[@]}" -print-file-name=libstdc++.a)
+comm -12 <(symbols --undefined-only "${objects[@]}") <(symbols --defined-only "$library") |
+  sed 's/^/-u /' >"$work/roots"
+merge -Wl,--gc-sections "-Wl,@$work/roots" "$runtime_source" "$library" -o "$work/needed.o"
+
+# A COMDAT group can be named by a local symbol, and must not merge with the program's own.
+symbols --defined-only --extern-only "${objects[@]}" "$work/needed.o" | grep -v ^latebind_ >"$work/global"
+symbols --defined-only "${objects[@]}" "$work/needed.o" | grep ^_Z | sort -u - "$work/global" |
+  sed 's/.*/& &.latebind/' >"$work/names"
+
+# One hidden mention hides a symbol in the whole of a plugin.
+symbols --defined-only "$work/needed.o" | comm -13 - "$work/global" | sed 's/.*/asm(".weak &");/' >"$work/hide.cpp"
+sed 's/.*/asm(".hidden &");/' "$work/global" >>"$work/hide.cpp"
+merge "$work/needed.o" "$work/hide.cpp" -o "$work/runtime.o"
+
+binutils ar qcD "$work/whole.a" "${objects[@]}" "$work/runtime.o"
+binutils objcopy -D --redefine-syms="$work/names" -R '.gnu.*lto_*' "$work/whole.a" "$archive"
