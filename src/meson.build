@@ -42,6 +42,8 @@ unity = ['unity=on', 'unity_size=100']
 # `parts` are archives, each with its own flags. `api_sources` define exported functions.
 parts = []
 api_sources = []
+# Meson loses the objects of a unity build that has assembly in it.
+assembly = []
 subdir('loader')
 subdir('dispatch')
 
@@ -62,7 +64,9 @@ foreach api, manifest : manifests
     endif
     sources = []
     foreach file : group['files']
-      sources += files(group.get('folder', ['apis' / api])[0] / file)
+      source = files(group.get('folder', ['apis' / api])[0] / file)
+      assembly += file.endswith('.S') ? source : []
+      sources += file.endswith('.S') ? [] : source
     endforeach
     if when == 'exported'
       api_sources += sources
@@ -76,6 +80,8 @@ foreach api, manifest : manifests
     )
   endforeach
 endforeach
+
+parts += static_library('assembly', assembly, kwargs: part_options)
 
 exported = {}
 foreach kind, args : {'shared': [], 'static': ['-DLATEBIND_BUILDING_STATIC']}

@@ -1,4 +1,5 @@
-if get_option('tests').disabled() or not cpp.has_header('doctest/doctest.h', required: get_option('tests'))
+pytest = find_program('pytest-3', 'pytest', required: get_option('tests'))
+if not pytest.found() or not cpp.has_header('doctest/doctest.h', required: get_option('tests'))
   subdir_done()
 endif
 
@@ -26,75 +27,101 @@ test_options = {
   'dependencies': drop_ins + [latebind_dep, system_deps],
   'override_options': ['optimization=0'],
 }
-support = static_library('support', 'support/main.cpp', 'support/sandbox.cpp', kwargs: test_options)
+sanitizers = get_option('b_sanitize')
 
-ranks_sources = []
-foreach name : [
-  'attributes', 'collectives', 'datatypes', 'dynamic', 'environment', 'errors', 'files', 'groups',
-  'info', 'layouts', 'main', 'memory', 'one_sided', 'point_to_point', 'ranks', 'reductions', 'requests',
-  'sessions', 'threads', 'tools', 'topologies',
-]
-  ranks_sources += 'ranks' / name + '.cpp'
-endforeach
-executable('mpi_ranks', ranks_sources, kwargs: test_options)
-
-# Options turn support off, and most suites then have nothing to say.
+# With support turned off, the suites have nothing to say.
 if not is_whole
   subdir_done()
 endif
 
-threaded = []
-foreach name : [
-  'api', 'bad_files', 'blas', 'cublas', 'fork', 'host', 'lapack', 'mkl', 'mpi', 'mpi_builtin', 'nccl',
-  'nccl_emulation', 'own_library', 'requirements', 'search', 'selection', 'stubs', 'threads',
-]
-  program = executable(name + '_test', name + '_test.cpp', link_with: support, kwargs: test_options)
-  is_threaded = name in ['cublas', 'host', 'mpi_builtin', 'own_library', 'stubs', 'threads']
-  # Meson puts what a test depends on in its library path, where a LAPACK would take the stub BLAS.
-  depends = name == 'lapack' ? [] : stub_libraries
-  test(name, program, protocol: 'tap', timeout: 600, depends: depends, suite: is_threaded ? 'threads' : [])
-  threaded += is_threaded ? program : []
-endforeach
+support = static_library(
+  'support', 'support/fakes.cpp', 'support/main.cpp', 'support/sandbox.cpp', kwargs: test_options,
+)
 
-trampolines = executable('trampolines_test', 'dispatch/trampolines_test.cpp', link_with: support, kwargs: test_options)
-test('dispatch/trampolines', trampolines, protocol: 'tap', timeout: 600)
+# Compiled as a vendor's library is, without this build's sanitizers.
+fake_object = custom_target(
+  input: ['fakes/provider/cuda_driver.c', 'fakes/provider/nccl.c', 'fakes/provider/settings.c'],
+  output: 'fake_provider.o',
+  depend_files: 'fakes/provider/settings.h',
+  depends: generated_headers,
+  command: [
+    cc.cmd_array(), '-r', '-nostdlib', '-fPIC', '-I' + source_root / 'include',
+    '-I' + meson.project_build_root() / 'include', '@INPUT@', '-o', '@OUTPUT@',
+  ],
+)
+custom_target(
+  input: fake_object,
+  output: 'fake_provider.so',
+  command: [cc.cmd_array(), '-shared', '-Wl,-soname,@soname@-and-room-for-a-longer-one', '@INPUT@', '-o', '@OUTPUT@'],
+  build_by_default: true,
+)
 
 nccl_properties = static_library(
-  'nccl_properties', 'nccl/model.cpp', 'nccl/properties.cpp',
+  'nccl_properties', 'engines/nccl/model.cpp', 'engines/nccl/properties.cpp',
   # They only compute what to expect, which would take TSan minutes.
   kwargs: test_options + {'cpp_args': [test_options['cpp_args'], '-fno-sanitize=all'], 'override_options': ['optimization=2']},
 )
-executable('nccl_over_mpi', 'nccl/over_mpi.cpp', link_with: nccl_properties, kwargs: test_options)
-foreach name : ['device', 'faults', 'host', 'results']
-  program = executable('nccl_' + name + '_test', 'nccl' / name + '_test.cpp', link_with: [support, nccl_properties], kwargs: test_options)
-  test('nccl/' + name, program, protocol: 'tap', timeout: 900, depends: stub_libraries, suite: name in ['device', 'results'] ? 'threads' : [])
-  threaded += name in ['device', 'results'] ? program : []
-endforeach
-alias_target('suite-threads', threaded, stub_libraries)
-
 json = dependency('nlohmann_json', include_type: 'system', required: get_option('tests'), disabler: true)
-parsers = executable(
-  'parsers_test', 'parsers_test.cpp', 'fuzz/properties.cpp',
-  link_with: [support, latebind_static],
-  kwargs: test_options + {'dependencies': [internal_dep, json]},
-)
-test('parsers', parsers, protocol: 'tap', timeout: 600)
+on_nccl = {'link_with': [support, nccl_properties]}
+on_internals = {'link_with': [support, latebind_static], 'dependencies': [internal_dep, json]}
 
-blas_properties = executable(
-  'blas_properties_test', 'blas_properties_test.cpp', 'support/blas_problem.cpp',
-  link_with: [support, latebind_static],
-  kwargs: test_options + {'dependencies': internal_dep, 'override_options': ['optimization=1']},
-)
-test('blas_properties', blas_properties, protocol: 'tap', timeout: 1200)
-
-# The rest start this machine's compilers and launchers.
-if meson.is_cross_build()
-  subdir_done()
+# The doctest suites, with what each needs beyond the usual. Only the first group has threads for TSan.
+suites = {
+  'apis/cublas/cublas': {},
+  'dispatch/own_library': {},
+  'dispatch/threads': {},
+  'engines/mpi/builtin': {},
+  'engines/nccl/device': on_nccl,
+  'engines/nccl/results': on_nccl,
+  'loader/host': {},
+  'stubs/stubs': {},
+}
+if sanitizers != 'thread'
+  suites += {
+    'apis/blas/blas': {},
+    'apis/blas/mkl': {},
+    'apis/blas/properties': on_internals + {'sources': 'apis/blas/problem.cpp', 'override_options': ['optimization=1']},
+    'apis/lapack/lapack': {},
+    'apis/mpi/mpi': {},
+    'apis/nccl/emulation': {},
+    'apis/nccl/nccl': {},
+    'dispatch/api': {},
+    'dispatch/trampolines': {},
+    'engines/nccl/faults': on_nccl,
+    'engines/nccl/host': on_nccl,
+    'loader/bad_files': {},
+    'loader/fork': {},
+    'loader/parsers': on_internals + {'sources': 'fuzz/properties.cpp'},
+    'loader/requirements': {},
+    'loader/search': {},
+    'loader/selection': {},
+  }
 endif
-scripts = ['launcher_test', 'nccl/over_mpi_test', 'ranks_test']
+doctests = []
+foreach name, needs : suites
+  executable(name.underscorify() + '_test', name + '_test.cpp', kwargs: test_options + {'link_with': support} + needs)
+  doctests += name + '_test.cpp'
+endforeach
+
+# The Python suites start this machine's compilers and launchers.
+scripts = []
+if not meson.is_cross_build() and sanitizers != 'thread'
+  ranks_sources = []
+  foreach name : [
+    'attributes', 'collectives', 'datatypes', 'dynamic', 'environment', 'errors', 'files', 'groups',
+    'info', 'layouts', 'main', 'memory', 'one_sided', 'point_to_point', 'ranks', 'reductions', 'requests',
+    'sessions', 'threads', 'tools', 'topologies',
+  ]
+    ranks_sources += 'apis/mpi/ranks' / name + '.cpp'
+  endforeach
+  executable('mpi_ranks', ranks_sources, kwargs: test_options)
+  executable('nccl_over_mpi', 'engines/nccl/over_mpi.cpp', link_with: nccl_properties, kwargs: test_options)
+  scripts += ['apis/mpi/launcher_test.py', 'apis/mpi/ranks_test.py', 'engines/nccl/over_mpi_test.py']
+  scripts += is_variable('latebind_command') ? ['cli/command_test.py'] : []
+endif
 
 fuzz_args = ['-fsanitize=fuzzer,address,undefined', '-fno-sanitize-recover=all']
-if cpp.get_id() == 'clang' and get_option('b_sanitize') == 'none' and cpp.links(
+if cpp.get_id() == 'clang' and sanitizers == 'none' and cpp.links(
   'extern "C" int LLVMFuzzerTestOneInput(const char*, unsigned long) { return 0; }', args: fuzz_args,
 )
   instrumented = static_library(
@@ -110,57 +137,25 @@ if cpp.get_id() == 'clang' and get_option('b_sanitize') == 'none' and cpp.links(
       link_with: instrumented,
     )
   endforeach
-  scripts += 'fuzz/run'
 endif
 
-if is_variable('latebind_command')
-  scripts += 'command_test'
-  # These compile programs of their own, with no sanitizer.
-  if get_option('b_sanitize') == 'none'
-    scripts += [
-      'abi/growth_test',
-      'benchmarks/call_cost',
-      'benchmarks/mpi_cost',
-      'benchmarks/search_cost',
-      'conformance/blas_test',
-      'conformance/cublas_test',
-      'conformance/lapack_test',
-      'conformance/mpi_test',
-      'conformance/nccl_test',
-      'cublas_programs_test',
-      'docs_test',
-      'env_test',
-      'gpu/pack_test',
-      'hosts_test',
-      'install_test',
-      'lapack_programs_test',
-      'mpi_programs_test',
-      'nccl/scaling_test',
-      'netlib_test',
-      'options_test',
-      'routes_test',
-      'stub_command_test',
-      'vendoring_test',
-    ]
-    # The packages are built with the distribution's compiler, whichever this build has.
-    scripts += cpp.get_id() == 'gcc' ? ['release_test'] : []
-  endif
-endif
-script_options = {
-  'env': {
-    'PYTHONPATH': meson.current_source_dir(),
-    'TEST_BUILD_ROOT': meson.project_build_root(),
-    'TEST_CC': ' '.join(cc.cmd_array()),
-    'TEST_SANITIZERS': get_option('b_sanitize'),
-    'TEST_CXX': ' '.join(cpp.cmd_array()),
-  },
-  'protocol': 'tap',
-  'timeout': 1200,
+# The other Python suites compile programs of their own, with no sanitizer.
+runs_all = not meson.is_cross_build() and sanitizers == 'none' and is_variable('latebind_command')
+env = {
+  'PYTHONDONTWRITEBYTECODE': '1',
+  'PYTHONPATH': meson.current_source_dir(),
+  'TEST_BUILD_ROOT': meson.project_build_root(),
+  'TEST_CC': ' '.join(cc.cmd_array()),
+  'TEST_CXX': ' '.join(cpp.cmd_array()),
+  'TEST_EMULATOR': meson.get_external_property('test_emulator', ''),
+  'TEST_SANITIZERS': sanitizers,
 }
-foreach script : scripts
-  test(script.replace('_test', ''), python, args: ['-B', files(script + '.py')], kwargs: script_options)
-endforeach
+# Every program that a test starts has a time limit of its own.
+options = {'env': env, 'workdir': meson.current_source_dir(), 'timeout': 0}
+report = '--junitxml=' + meson.project_build_root() / 'results.xml'
+test('all', pytest, args: ['-n', 'auto', '--dist=loadfile', report, runs_all ? [] : scripts + doctests], kwargs: options)
 
-foreach name : ['allreduce', 'call_cost', 'gemm', 'mpi_cost', 'search_cost', 'start_up']
-  benchmark(name, python, args: ['-B', files('benchmarks' / name + '.py')], kwargs: script_options)
+benchmark('instructions', pytest, args: ['-s', 'benchmarks'], kwargs: options)
+foreach name : ['allreduce', 'gemm', 'start_up']
+  benchmark(name, python, args: 'benchmarks' / name + '.py', kwargs: options)
 endforeach

@@ -4,7 +4,6 @@ import functools
 import unittest
 
 from abi import facts
-from support.harness import main
 
 current = functools.cache(facts.current)
 
@@ -16,6 +15,3 @@ class Abi(unittest.TestCase):
 
     def test_what_is_new_is_in_the_baseline(self):
         self.assertEqual(sorted(current() - facts.recorded()), [], "run ./dev abi")
-
-
-main()

@@ -7,14 +7,10 @@ program = scratch() / "allreduce"
 source = SOURCE / "tests/benchmarks/allreduce.cpp"
 flags = "-DLATEBIND_NO_CUDA_HEADERS", *install().flags("latebind-nccl", "latebind-mpi")
 run(*CXX, "-std=c++20", "-O2", source, "-o", program, *flags)
-lines = []
 for ranks in (2, 8):
     options = {"ranks": ranks, "env": {"LATEBIND_NCCL": "builtin"}, "timeout": 600}
     for line in launchers.launch(
         launchers.system_open_mpi(), program, **options
     ).stdout.splitlines():
         size, theirs, ratio = line.split()
-        lines.append(f"{ranks} ranks, {size:>8} bytes: {ratio} of Open MPI's {theirs} us")
-print(f"1..{len(lines)}")
-for number, line in enumerate(lines, 1):
-    print(f"ok {number} - {line}")
+        print(f"{ranks} ranks, {size:>8} bytes: {ratio} of Open MPI's {theirs} us")

@@ -13,7 +13,6 @@ from support.harness import (
     TRIPLET,
     count_instructions,
     install,
-    main,
     need,
     real_cublas,
     real_nccl,
@@ -95,6 +94,3 @@ class CallCost(unittest.TestCase):
         names = linkable("lapack") | linkable("cublas")
         self.assertGreater(len(names), 4000)
         self.assertEqual([name for name in names if starts[name].split() != ["jmp", "*"]], [])
-
-
-main()

@@ -5,7 +5,4 @@ from support.harness import CXX, SOURCE, install, run, scratch
 program = scratch() / "gemm"
 source = SOURCE / "tests/benchmarks/gemm.cpp"
 run(*CXX, "-std=c++17", "-O2", source, "-o", program, *install().flags("latebind"))
-lines = run(program, timeout=600).stdout.splitlines()
-print(f"1..{len(lines)}")
-for number, line in enumerate(lines, 1):
-    print(f"ok {number} - {line}")
+print(run(program, timeout=600).stdout, end="")

@@ -6,7 +6,7 @@ import sys
 import unittest
 
 from support import launchers
-from support.harness import CC, SOURCE, install, instructions_in, main, profile, run, scratch
+from support.harness import CC, SOURCE, install, instructions_in, profile, run, scratch
 
 CALLS = 10_000
 BUILTIN = {"LATEBIND_MPI": "builtin"}
@@ -59,9 +59,8 @@ class Family:
         names = "MPI_COMM_RANK", "MPI_EXCHANGE", "MPI_ALLREDUCE"
         for name, limit in zip(names, limits, strict=True):
             [records] = self.profiles("calls.c", f"-D{name}", arguments=[CALLS])
-            with self.subTest(name):
-                self.assertLessEqual(self.extra(name, records, CALLS), limit)
-                self.assertEqual(libraries_called_by_latebind(records[1]), {self.library})
+            self.assertLessEqual(self.extra(name, records, CALLS), limit)
+            self.assertEqual(libraries_called_by_latebind(records[1]), {self.library})
 
     def test_waitall_costs_the_same_for_each_request_however_many(self):
         counts = 1000, 100_000
@@ -99,15 +98,10 @@ class Builtin(unittest.TestCase):
                 for size in ("300", "3000")
             )
             print(f"{case:32} {many / few:.1f} times the instructions", file=sys.stderr)
-            with self.subTest(case):
-                self.assertLess(many / few, 15)
+            self.assertLess(many / few, 15, case)
 
     def test_a_buffer_goes_to_its_receiver_with_no_copy_between(self):
         ints = 8 << 20
         for case in ("to_posted_receive", "from_started_send", "by_exchange", "with_gaps"):
             added = run(builtin_cases(), f"copy_{case}", str(ints), env=BUILTIN).stdout
-            with self.subTest(case):
-                self.assertLess(int(added) * 1024, ints)
-
-
-main()
+            self.assertLess(int(added) * 1024, ints, case)

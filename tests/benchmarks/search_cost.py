@@ -3,7 +3,7 @@
 import sys
 import unittest
 
-from support.harness import CC, SOURCE, count_instructions, install, main, run, scratch
+from support.harness import CC, SOURCE, count_instructions, install, run, scratch
 
 
 class SearchCost(unittest.TestCase):
@@ -25,6 +25,3 @@ class SearchCost(unittest.TestCase):
         first_step, last_step = costs[400] - costs[100], costs[1000] - costs[700]
         self.assertGreater(first_step, 300 * 100)
         self.assertLess(last_step, 1.25 * first_step)
-
-
-main()

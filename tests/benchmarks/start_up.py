@@ -24,11 +24,10 @@ contenders = {
     "bare dlopen": [f'-DBARE_DLOPEN="{openblas}"', *headers],
 }
 
-print(f"1..{len(contenders)}")
-for number, (name, flags) in enumerate(contenders.items(), 1):
+for name, flags in contenders.items():
     output = run(timer, direct, build("first_result.cpp", *flags, runpath)).stdout
     pairs = [tuple(map(int, line.split())) for line in output.splitlines()]
     low, ratio, high = statistics.quantiles(after / before for before, after in pairs)
     milliseconds = statistics.median(before for before, _ in pairs) / 1e6
     quartiles = f"quartiles {low:.2f} and {high:.2f}"
-    print(f"ok {number} - {name}: {ratio:.2f}x ({quartiles}) of {milliseconds:.1f} ms")
+    print(f"{name}: {ratio:.2f}x ({quartiles}) of {milliseconds:.1f} ms")

@@ -2,7 +2,7 @@ import re
 import unittest
 
 from conformance.probe import evaluate, own_header, preprocess, redeclare
-from support.harness import BUILD, SOURCE, SYSTEM_HEADERS, SYSTEM_LIBRARIES, main, need, run
+from support.harness import BUILD, SOURCE, SYSTEM_HEADERS, SYSTEM_LIBRARIES, need, run
 
 TABLE = SOURCE / "include/latebind/blas_table.h"
 MEMBERS = re.findall(
@@ -70,6 +70,3 @@ class Blas(unittest.TestCase):
     def test_fortran_routines_agree_with_openblass_header(self):
         vendor = need(SYSTEM_HEADERS / "openblas-pthread/f77blas.h")
         self.assertEqual(self.compare_fortran(vendor, False), {})
-
-
-main()

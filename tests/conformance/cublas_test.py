@@ -2,18 +2,7 @@ import re
 import unittest
 
 from conformance.probe import evaluate, linkable, own_header
-from support.harness import (
-    BUILD,
-    CUDA,
-    CXX,
-    OWN_HEADERS,
-    conda,
-    cuda_headers,
-    main,
-    need,
-    run,
-    scratch,
-)
+from support.harness import BUILD, CUDA, CXX, OWN_HEADERS, conda, cuda_headers, need, run, scratch
 
 OURS = own_header("cublas", "cublas.h").parent
 OWN_FLAGS = ["-DLATEBIND_NO_CUDA_HEADERS", *OWN_HEADERS]
@@ -102,6 +91,3 @@ class Cublas(unittest.TestCase):
     def test_the_headers_have_all_of_13_3(self):
         folder = conda("cublas-13.3/targets/x86_64-linux/include")
         self.assertEqual(self.compare(folder, is_newest=True), 799)
-
-
-main()

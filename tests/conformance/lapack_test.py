@@ -3,7 +3,7 @@ import re
 import unittest
 
 from conformance.probe import evaluate, linkable, own_header, redeclare
-from support.harness import CC, OWN_HEADERS, main, need, run, scratch
+from support.harness import CC, OWN_HEADERS, need, run, scratch
 
 OURS = own_header("lapack", "lapacke.h")
 VENDORS = "/usr/include/lapacke.h"
@@ -60,6 +60,3 @@ class Lapack(unittest.TestCase):
         own = [f"-Dlapack_complex_{real}=std::complex<{real}>" for real in ("float", "double")]
         for flags in ([], ["-DHAVE_LAPACK_CONFIG_H", "-DLAPACK_COMPLEX_CPP"], own[:1], own[1:]):
             self.assertEqual(evaluate([OURS], asked, *flags), evaluate([VENDORS], asked, *flags))
-
-
-main()

@@ -2,17 +2,7 @@ import re
 import unittest
 
 from conformance.probe import evaluate, own_header, preprocess
-from support.harness import (
-    CC,
-    SOURCE,
-    SYSTEM_HEADERS,
-    SYSTEM_LIBRARIES,
-    conda,
-    main,
-    need,
-    run,
-    scratch,
-)
+from support.harness import CC, SOURCE, SYSTEM_HEADERS, SYSTEM_LIBRARIES, conda, need, run, scratch
 
 OURS = own_header("mpi", "mpi.h")
 NAMESPACE = "latebind::detail::mpi"
@@ -122,6 +112,3 @@ class Mpi(unittest.TestCase):
 
     def test_the_open_mpi_back_end_agrees_with_open_mpi_5(self):
         self.check_family(conda("openmpi-5/include/mpi.h"), "OpenMpi")
-
-
-main()

@@ -2,7 +2,7 @@ import re
 import unittest
 
 from conformance.probe import evaluate, own_header, preprocess
-from support.harness import CUDA, conda, cuda_headers, main, need
+from support.harness import CUDA, conda, cuda_headers, need
 
 OURS = own_header("nccl", "nccl.h")
 NOT_NUMBERS = r"NCCL_(H_|OS_LINUX|SUFFIX|MAJOR|MINOR|PATCH|VERSION_CODE|\w+_INITIALIZER)|\w+_dummy"
@@ -58,6 +58,3 @@ class Nccl(unittest.TestCase):
 
     def test_nccl_h_has_all_of_2_32(self):
         self.assertEqual(self.compare(conda("nccl-2.32/include/nccl.h"), is_newest=True), 73)
-
-
-main()

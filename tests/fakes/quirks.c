@@ -51,9 +51,8 @@ int flexiblas_current_backend(char* name, size_t size) {
 }
 #endif
 
-/* -DALL_REDUCE=statement, with -DncclAllReduce=unused for the fake NCCL's own. */
+/* -DALL_REDUCE=statement replaces the fake provider's. */
 #ifdef ALL_REDUCE
-#  undef ncclAllReduce
 int ncclAllReduce(void) {
   ALL_REDUCE;
   return 0;

@@ -6,7 +6,8 @@ import shlex
 import shutil
 import unittest
 
-from support.harness import BUILD, CC, SOURCE, fake, main, need, run, scratch
+from support.fakes import fake
+from support.harness import BUILD, CC, SOURCE, need, run, scratch
 
 PACK = SOURCE / "tests/gpu/pack"
 CHECKS = 16
@@ -94,6 +95,3 @@ class Pack(unittest.TestCase):
     def test_a_verdict_fails_if_it_is_not_the_drivers(self):
         env = imitation(["-Wl,--defsym=cudbgGetAPI=cuInit"])
         self.check_fails("cublas: the verdict is the driver's when", "a child can use a GPU", **env)
-
-
-main()

@@ -2,19 +2,19 @@
 #include <nccl.h>
 #include <cstdio>
 #include <cstdlib>
-#include <new>
 
 namespace {
 long allocations_left = -1;
 }
 
-void* operator new(size_t bytes) {
-  if (allocations_left == 0) throw std::bad_alloc();
+// NOLINTBEGIN(bugprone-reserved-identifier): the names that --wrap=malloc gives
+extern "C" void* __real_malloc(size_t bytes);
+extern "C" void* __wrap_malloc(size_t bytes) {
+  if (allocations_left == 0) return nullptr;
   --allocations_left;
-  return std::malloc(bytes);
+  return __real_malloc(bytes);
 }
-void operator delete(void* memory) noexcept { std::free(memory); }
-void operator delete(void* memory, size_t) noexcept { std::free(memory); }
+// NOLINTEND(bugprone-reserved-identifier)
 
 int main() {
   int version = 0;

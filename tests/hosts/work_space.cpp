@@ -14,16 +14,19 @@ size_t in_use = 0;
 size_t peak = 0;
 }  // namespace
 
-void* operator new(size_t bytes) {
-  void* memory = std::malloc(bytes);
+// NOLINTBEGIN(bugprone-reserved-identifier): the names that --wrap gives
+extern "C" void* __real_malloc(size_t bytes);
+extern "C" void __real_free(void* memory);
+extern "C" void* __wrap_malloc(size_t bytes) {
+  void* memory = __real_malloc(bytes);
   peak = std::max(peak, in_use += malloc_usable_size(memory));
   return memory;
 }
-void operator delete(void* memory) noexcept {
+extern "C" void __wrap_free(void* memory) {
   in_use -= malloc_usable_size(memory);
-  std::free(memory);
+  __real_free(memory);
 }
-void operator delete(void* memory, size_t) noexcept { operator delete(memory); }
+// NOLINTEND(bugprone-reserved-identifier)
 
 int main() {
   constexpr int large = 3000;

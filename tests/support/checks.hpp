@@ -6,6 +6,7 @@
 #include <ostream>
 #include <string>
 
+#include "support/fakes.hpp"
 #include "support/sandbox.hpp"
 
 #define CHECK_CONTAINS(text, part)                                            \

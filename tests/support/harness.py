@@ -1,6 +1,7 @@
 """What the Python suites share. They test whole programs, the install and the headers.
 
-Meson passes the build's folders and compilers in TEST_ variables.
+Meson passes the build's folder and compilers in TEST_ variables. The defaults are those of
+./dev test.
 """
 
 import atexit
@@ -10,16 +11,15 @@ import re
 import shlex
 import shutil
 import subprocess
-import sys
 import sysconfig
 import tempfile
 import unittest
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[2]
-BUILD = Path(os.environ["TEST_BUILD_ROOT"])
-CC = shlex.split(os.environ["TEST_CC"])
-CXX = shlex.split(os.environ["TEST_CXX"])
+BUILD = Path(os.environ.get("TEST_BUILD_ROOT", SOURCE / "build/gcc"))
+CC = shlex.split(os.environ.get("TEST_CC", "cc"))
+CXX = shlex.split(os.environ.get("TEST_CXX", "c++"))
 IS_SANITIZED = os.environ.get("TEST_SANITIZERS", "none") != "none"
 COMMAND = BUILD / "src/cli/latebind"
 EXAMPLE = BUILD / "examples/allreduce"
@@ -94,14 +94,6 @@ def real_cublas():
     )
 
 
-def fake(source, output, *flags):
-    output.parent.mkdir(parents=True, exist_ok=True)
-    source = SOURCE / "tests/fakes" / source
-    soname = f"-Wl,-soname,{output.name}"
-    run(*CC, "-shared", "-fPIC", *OWN_HEADERS, source, soname, "-o", output, *flags)
-    return output
-
-
 def needed(binary):
     return re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "-d", binary).stdout)
 
@@ -160,24 +152,3 @@ class Install:
 
 
 install = functools.cache(Install)
-
-
-def main():
-    """Runs the calling module's tests and reports in TAP."""
-    suite = unittest.defaultTestLoader.loadTestsFromModule(sys.modules["__main__"])
-    wanted = sys.argv[1] if len(sys.argv) > 1 else ""
-    tests = [test for group in suite for test in group if wanted in test.id()]
-    print(f"1..{len(tests)}")
-    has_failed = False
-    for number, test in enumerate(tests, 1):
-        result = unittest.TestResult()
-        test.run(result)
-        for case, trace in result.errors + result.failures:
-            print(case, trace, file=sys.stderr)
-        has_failed |= not result.wasSuccessful()
-        name = test.id().removeprefix("__main__.").replace(".test_", ": ").replace("_", " ")
-        skip = f" # SKIP {result.skipped[0][1]}" if result.skipped else ""
-        print(
-            f"ok {number} - {name}{skip}" if result.wasSuccessful() else f"not ok {number} - {name}"
-        )
-    sys.exit(has_failed)

@@ -1,12 +1,8 @@
-// Runs each doctest case in a process of its own, because latebind binds once in a process, and
-// reports in TAP. An argument picks the cases whose names contain it.
+// The main of each doctest suite. tests/conftest.py starts it once for each case.
 #define DOCTEST_CONFIG_IMPLEMENT
 #include <doctest/doctest.h>
-#include <sys/wait.h>
-#include <unistd.h>
-#include <filesystem>
+#include <cstdlib>
 #include <iostream>
-#include <vector>
 
 #include "support/sandbox.hpp"
 
@@ -35,38 +31,6 @@ struct FailureCounter : doctest::IReporter {
 
 REGISTER_LISTENER("failure_counter", 1, FailureCounter);
 
-void clear_environment() {
-  std::vector<std::string> kept;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    for (const char* start : {"PATH=", "HOME=", "TEST_", "OPENBLAS_", "QEMU_"}) {
-      if (std::string_view(*entry).starts_with(start)) kept.emplace_back(*entry);
-    }
-  }
-  clearenv();
-  for (const std::string& entry : kept) {
-    test::set(entry.substr(0, entry.find('=')), entry.substr(entry.find('=') + 1));
-  }
-  test::set("NCCL_SOCKET_IFNAME", "lo");
-}
-
-int run_case(int number) {
-  std::cout.flush();
-  const pid_t child = fork();
-  if (child == 0) {
-    alarm(test::time_limit_seconds);
-    dup2(STDERR_FILENO, STDOUT_FILENO);
-    clear_environment();
-    doctest::Context context;
-    context.setOption("first", number);
-    context.setOption("last", number);
-    context.setOption("minimal", true);
-    std::exit(context.run() == 0 && started_cases == 1 ? 0 : 1);
-  }
-  int status = 0;
-  waitpid(child, &status, 0);
-  return status;
-}
-
 }  // namespace
 
 // Intel's OpenMP, which MKL loads, leaks.
@@ -76,23 +40,13 @@ extern "C" const char* __lsan_default_options() { return "print_suppressions=0";
 // NOLINTEND(bugprone-reserved-identifier)
 
 int main(int argc, char** argv) {
-  int number = 0;
-  int count = 0;
-  bool has_any_failed = false;
-  for (const auto& test_case : doctest::detail::getRegisteredTests()) {
-    ++number;
-    if (argc > 1 && !test::contains(test_case.m_name, argv[1])) continue;
-    test::scratch = std::filesystem::temp_directory_path() / "latebind-test-XXXXXX";
-    if (mkdtemp(test::scratch.data()) == nullptr) return 1;
-    const int status = run_case(number);
-    const std::string skip_reason = test::read_file(test::scratch + "/skipped");
-    std::filesystem::remove_all(test::scratch);
-
-    has_any_failed |= status != 0;
-    std::cout << (status == 0 ? "ok " : "not ok ") << ++count << " - " << test_case.m_name;
-    if (status == 0 && !skip_reason.empty()) std::cout << " # SKIP " << skip_reason;
-    std::cout << '\n';
+  doctest::Context context(argc, argv);
+  const char* scratch = std::getenv("TEST_SCRATCH");
+  if (scratch == nullptr) {
+    context.setOption("list-test-cases", true);
+    std::cerr << "Run these cases with pytest, as docs/building.md shows.\n";
+    return context.run();
   }
-  std::cout << "1.." << count << '\n';
-  return has_any_failed ? 1 : 0;
+  test::scratch = scratch;
+  return context.run() == 0 && started_cases == 1 ? 0 : 1;
 }

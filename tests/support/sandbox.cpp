@@ -68,48 +68,6 @@ std::string quoted(const std::string& word) {
   return text + "' ";
 }
 
-std::string build_library(const std::string& relative, const std::string& source,
-                          const std::string& flags) {
-  std::string file = path(relative);
-  const std::string include = TEST_SOURCE_ROOT "/include";
-  shell(TEST_C_COMPILER " -shared -fPIC -I" + test::quoted(include) + "-I" +
-        test::quoted(TEST_BUILD_ROOT "/include") + "-o" + test::quoted(file) +
-        test::quoted("-Wl,-soname," + std::filesystem::path(file).filename().string()) +
-        test::quoted(TEST_SOURCE_ROOT "/tests/fakes/" + source) + flags);
-  return file;
-}
-
-std::string fake_nccl(const std::string& relative, int version_code, const std::string& flags) {
-  return build_library(relative, "nccl.c",
-                       "-DVERSION=" + std::to_string(version_code) + " " + flags);
-}
-
-std::string quirky_nccl(const std::string& relative, const std::string& macro,
-                        const std::string& flags) {
-  return fake_nccl(
-      relative, 21801,
-      test::quoted(TEST_SOURCE_ROOT "/tests/fakes/quirks.c") + test::quoted("-D" + macro) + flags);
-}
-
-void use_fake_driver(int version_code) {
-  set("LATEBIND_CUDA", build_library("driver/libcuda.so.1", "cuda_driver.c",
-                                     "-DVERSION=" + std::to_string(version_code)));
-}
-
-std::string renamed_reference(const std::string& relative, const std::string& prefix) {
-  const std::string archive = system_library("blas/libblas.a");
-  const std::string renames = path("renames");
-  shell("nm --defined-only --extern-only " + archive +
-        " | awk 'NF == 3 && !seen[$3]++ { print $3, \"" + prefix + "\" $3 }' >" + renames);
-  shell("objcopy --redefine-syms=" + renames + " " + archive + " " + path("renamed.a"));
-  // These are not position-independent, and valid calls never reach them.
-  shell("ar d " + path("renamed.a") + " xerbla.o cblas_xerbla.o");
-  return build_library(relative, "quirks.c",
-                       "-Wl,-Bsymbolic,--defsym=" + prefix + "cblas_xerbla=0,--defsym=" + prefix +
-                           "xerbla_=0,--whole-archive " + path("renamed.a") +
-                           " -Wl,--no-whole-archive -lgfortran -lm");
-}
-
 std::string system_library(const std::string& relative) {
   return existing(TEST_SYSTEM_LIBRARIES "/" + relative, relative);
 }

@@ -26,20 +26,6 @@ std::string write_file(const std::string& relative, std::string_view bytes);
 void shell(const std::string& command);
 std::string quoted(const std::string& word);
 
-// Compiles tests/fakes/<source> into a shared object at path(relative), with that name as soname.
-std::string build_library(const std::string& relative, const std::string& source,
-                          const std::string& flags = "");
-
-// An NCCL on host memory that announces `version_code` and has only that release's functions.
-std::string fake_nccl(const std::string& relative, int version_code, const std::string& flags = "");
-// The same, with the quirk that `macro` selects in fakes/quirks.c.
-std::string quirky_nccl(const std::string& relative, const std::string& macro,
-                        const std::string& flags = "");
-void use_fake_driver(int version_code = 13000);
-
-// Reference BLAS with `prefix` before each symbol.
-std::string renamed_reference(const std::string& relative, const std::string& prefix);
-
 // A real provider from the distribution or from conda-forge. Skips the case if it is absent.
 std::string system_library(const std::string& relative);
 std::string conda_path(const std::string& relative);

@@ -1,0 +1,275 @@
+// Every member of the table, on seeded random calls, against reference BLAS called directly.
+#include <dlfcn.h>
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "apis/blas/adapters.hpp"
+#include "apis/blas/problem.hpp"
+#include "engines/blas/builtin.hpp"
+#include "engines/blas/tile.hpp"
+#include "support/checks.hpp"
+#include "test_config.hpp"
+
+using namespace test::blas;
+
+namespace {
+
+// ---- What the results should be ----
+
+void* reference_function(const Routine& routine) {
+  static void* const library = dlopen(system_library("blas/libblas.so.3").c_str(), RTLD_NOW);
+  const char* ending = routine.is_complex(routine.result) ? "_sub" : "";
+  return dlsym(library, ("cblas_" + std::string(routine.name) + ending).c_str());
+}
+
+void reference_gemm(Call call) {
+  call.routine = &sibling(call, Operation::gemm);
+  call_cblas(reference_function(*call.routine), {}, call);
+}
+
+// The extensions, from their definitions.
+void compute_extension(BlasProblem& problem) {
+  Call call = problem.call;
+  const auto at = [&](Index row, Index column, Index ld) {
+    return call.layout == CblasColMajor ? row + column * ld : row * ld + column;
+  };
+  const auto times = [](Number factor, Number value) { return factor == 0.0 ? 0 : factor * value; };
+  const Index bytes = call.routine->element_size();
+  const Operation operation = call.routine->operation;
+
+  if (operation == Operation::axpby) {
+    const auto nth = [&](Index i, Index step) { return (step > 0 ? i : i + 1 - call.n) * step; };
+    for (Index i = 0; i < call.n; ++i) {
+      problem.put(call.y, nth(i, call.incy),
+                  call.alpha * problem.get(call.x, nth(i, call.incx)) +
+                      times(call.beta, problem.get(call.y, nth(i, call.incy))));
+    }
+  } else if (operation == Operation::omatcopy) {
+    for (Index i = 0; i < call.m; ++i) {
+      for (Index j = 0; j < call.n; ++j) {
+        const Number element = problem.get(call.a, at(i, j, call.lda));
+        problem.put(call.b, call.transa == CblasNoTrans ? at(i, j, call.ldb) : at(j, i, call.ldb),
+                    call.alpha * (call.transa == CblasConjTrans ? std::conj(element) : element));
+      }
+    }
+  } else if (operation == Operation::gemm_batch_strided) {
+    for (Index i = 0; i < call.batch; ++i) {
+      reference_gemm(call);
+      for (void** array : {&call.a, &call.b, &call.c})
+        *array = static_cast<char*>(*array) + call.stride_a * bytes;
+    }
+  } else if (operation == Operation::gemmt || operation == Operation::gemmtr) {
+    std::vector<char> whole(call.n * call.ldc * bytes + 1);
+    std::memcpy(whole.data(), call.c, whole.size() - 1);
+    call.m = call.n, call.c = whole.data();
+    reference_gemm(call);
+    for (Index i = 0; i < call.n; ++i) {
+      for (Index j = 0; j <= i; ++j) {
+        const Index index = call.uplo == CblasLower ? at(i, j, call.ldc) : at(j, i, call.ldc);
+        problem.put(problem.call.c, index, problem.get(whole.data(), index));
+      }
+    }
+  } else {
+    std::array<std::vector<float>, 2> wide;
+    for (void** array : {&call.a, &call.b}) {
+      std::vector<float>& floats = wide[array == &call.b ? 1 : 0];
+      for (Index i = 0; i < call.stride_a; ++i)
+        floats.push_back(std::bit_cast<float>(uint32_t{static_cast<uint16_t*>(*array)[i]} << 16));
+      *array = floats.data();
+    }
+    reference_gemm(call);
+  }
+}
+
+void compute_expected(BlasProblem& problem) {
+  const Routine& routine = *problem.call.routine;
+  // There is nothing to do, and reference cblas_cgemv would hang.
+  if (is_empty(problem.call) && routine.has(offsetof(Call, layout))) return;
+  void* function = reference_function(routine);
+  if (function == nullptr) return compute_extension(problem);
+  // Debian's CBLAS 3.11 passes these their argument wrongly.
+  if (routine.operation == Operation::abs1) {
+    const Number z = problem.get(problem.call.x, 0);
+    problem.value.number = std::abs(z.real()) + std::abs(z.imag());
+    return;
+  }
+  problem.value = call_cblas(function, {}, problem.call);
+}
+
+// ---- What they are ----
+
+bool is_latebinds(void* function) {
+  Dl_info found{};
+  dladdr(function, &found);
+  const std::string file = found.dli_fname;
+  return contains(file, "liblatebind.so") || file.ends_with("blas_properties_test");
+}
+
+struct Sweep {
+  int seeds = 40;
+  int max_size = 7;
+  std::function<bool(const Routine&, Form)> takes = [](auto&, auto) { return true; };
+};
+
+void sweep(const Table& table, const Sweep& sweep) {
+  int compared = 0;
+  for (size_t index = helper_count; index < std::size(function_names); ++index) {
+    const Form form = forms[index - helper_count];
+    const Routine& routine = routines[form.routine];
+    if (routine.operation == Operation::gemm_batch || !sweep.takes(routine, form)) continue;
+    void* function = reinterpret_cast<void* const*>(&table)[index];
+    const bool is_fortran = form.language == Language::fortran;
+    const bool is_native = !is_latebinds(function);
+    for (int seed = 0; seed < sweep.seeds; ++seed, ++compared) {
+      BlasProblem expected(routine, index * 1000 + seed, sweep.max_size, is_fortran);
+      BlasProblem actual(routine, index * 1000 + seed, sweep.max_size, is_fortran);
+      // OpenBLAS defines omatcopy, and counts an empty matrix as a bad argument.
+      if (routine.operation == Operation::omatcopy && is_empty(actual.call) && is_native) continue;
+      compute_expected(expected);
+      actual.value =
+          (is_fortran ? call_fortran : call_cblas)(function, {.bits = form.bits}, actual.call);
+      const std::string difference = actual.differs_from(expected);
+      const std::string name = function_names[index] + std::string(is_native ? " (native)" : "");
+      CHECK_MESSAGE(difference.empty(), name, ", seed ", seed, ": ", difference);
+      if (!difference.empty()) break;
+    }
+  }
+  CHECK(compared > 0);
+}
+
+bool takes_matrix(const Routine& routine, Form) { return routine.has(offsetof(Call, layout)); }
+
+bool is_level_3(const Routine& routine, Form form) {
+  return form.language == Language::cblas && form.bits == 32 && !routine.has(offsetof(Call, x));
+}
+
+// Two groups of 2 by 1 times 1 by 1 products, the second transposed.
+template <class Integer>
+void check_grouped_batch(auto function) {
+  using Z = std::complex<double>;
+  const std::array<Z, 4> a{1, 2, Z{0, 3}, 4};
+  const Z b = 10;
+  std::array<Z, 6> c{NAN, NAN, NAN, NAN, 1, 1};
+  const std::array<int, 2> transa{CblasNoTrans, CblasConjTrans}, transb{CblasNoTrans, CblasTrans};
+  const std::array<Integer, 2> twos{2, 2}, ones{1, 1}, lda{2, 1}, sizes{2, 1};
+  const std::array<Z, 2> alpha{1, 2}, beta{0, Z{0, 1}};
+  std::array<const void*, 3> as{&a[0], &a[1], &a[2]}, bs{&b, &b, &b};
+  std::array<void*, 3> cs{&c[0], &c[2], &c[4]};
+  function(CblasColMajor, transa.data(), transb.data(), twos.data(), ones.data(), ones.data(),
+           alpha.data(), as.data(), lda.data(), bs.data(), ones.data(), beta.data(), cs.data(),
+           twos.data(), 2, sizes.data());
+  CHECK(c == std::array<Z, 6>{10, 20, 20, Z{0, 30}, Z{0, -59}, Z{80, 1}});
+}
+
+void check_provider(const std::string& selection) {
+  afresh([&] {
+    INFO(selection);
+    reference_function(routines[0]);  // First, because MKL makes its own symbols global.
+    const Table& table = latebind::open_blas(selection);
+    sweep(table, {});
+    // Providers go wrong where a size is 0 or 1, or alpha or beta is 0.
+    sweep(table, {.seeds = 40, .max_size = 1, .takes = takes_matrix});
+    sweep(table, {.seeds = 3, .max_size = 80, .takes = is_level_3});
+    check_grouped_batch<int>(table.cblas_zgemm_batch);
+    check_grouped_batch<int64_t>(table.cblas_zgemm_batch_64);
+  });
+}
+
+void check_kernel(const std::string& kernel) {
+  system_library("blas/libblas.so.3");
+  set("LATEBIND_BLAS_KERNEL", kernel);
+  const latebind::Report* report = nullptr;
+  if (latebind_blas_open("builtin", nullptr, &report) != LATEBIND_OK && kernel != "portable") {
+    skip("this processor lacks " + kernel);
+  }
+  REQUIRE(latebind_report_detail(report, "kernel") == kernel);
+  check_provider("builtin");
+  // Past the depth of a block, and the block of bfloat16.
+  const auto is_gemm = [](const Routine& routine, Form form) {
+    return is_level_3(routine, form) && std::string_view(routine.name).ends_with("gemm");
+  };
+  sweep(latebind::open_blas("builtin"), {.seeds = 4, .max_size = 700, .takes = is_gemm});
+}
+
+}  // namespace
+
+TEST_CASE("the built-in BLAS with the portable kernel") { check_kernel("portable"); }
+TEST_CASE("the built-in BLAS with the AVX2 kernel") { check_kernel("avx2"); }
+TEST_CASE("the built-in BLAS with the AVX-512 kernel") { check_kernel("avx512"); }
+
+// The compiler builds the wide vectors from narrow ones, so this runs anywhere.
+TEST_CASE("the built-in gemm with AVX-512's tiles") {
+  constexpr builtin::Kernels kernels = builtin::make_kernels<64, 12>("wide");
+  sweep(*adapters_for({.narrow = {}, .kernels = &kernels}),
+        {.seeds = 4, .max_size = 120, .takes = is_level_3});
+}
+
+TEST_CASE("the built-in gemm on a product wider than its blocks") {
+  constexpr int n = 5000;
+  std::vector<double> b(size_t{2} * n);
+  for (size_t i = 0; i < b.size(); ++i) b[i] = static_cast<double>(i);
+  const std::array<double, 2> a{1, 10};
+  std::vector<double> c(n, NAN);
+  latebind::open_blas("builtin").cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, 1, n, 2, 1,
+                                             a.data(), 1, b.data(), 2, 0, c.data(), 1);
+  for (int j = 0; j < n; ++j) REQUIRE(c[j] == 2 * j + 10 * (2 * j + 1));
+}
+
+TEST_CASE("reference BLAS, narrow and wide, and through each interface alone") {
+  for (const char* abi : {"", "fortran", "cblas"}) {
+    set("LATEBIND_BLAS_ABI", abi);
+    check_provider(system_library("blas/libblas.so.3"));
+    check_provider(system_library("blas64/libblas64.so.3"));
+  }
+}
+
+TEST_CASE("OpenBLAS, narrow and wide") {
+  check_provider(system_library("libopenblas.so.0"));
+  check_provider(system_library("libopenblas64.so.0"));
+}
+
+TEST_CASE("BLIS, narrow and wide") {
+  check_provider(system_library("libblis.so.4"));
+  check_provider(system_library("libblis64.so.4"));
+}
+
+TEST_CASE("ATLAS and GSL") {
+  check_provider(system_library("libgslcblas.so.0"));
+  check_provider(system_library("atlas/libblas.so.3"));
+}
+
+TEST_CASE("a library with the wheels' prefix, and one with MKLML's soname") {
+  check_provider(renamed_reference("libscipy_openblas.so", "scipy_"));
+  check_provider(renamed_reference("libmklml_gnu.so", ""));
+}
+
+TEST_CASE("a library built with gfortran -ff2c") {
+  if (TEST_IS_EMULATED) skip("gfortran builds for another processor");
+  if (std::system("command -v gfortran >/dev/null") != 0) skip("gfortran is not installed");
+  shell("gfortran -shared -fPIC -cpp -ff2c -ffree-line-length-none -o " + path("libf2c.so") +
+        test::quoted(TEST_SOURCE_ROOT "/tests/fakes/f2c_blas.f90"));
+  check_provider(path("libf2c.so"));
+}
+
+TEST_CASE("conda-forge's suffixed OpenBLAS") {
+  check_provider(conda_path("openblas-64/lib/libopenblas64_.so.0"));
+}
+
+TEST_CASE("MKL under each interface layer") {
+  set("MKL_THREADING_LAYER", "SEQUENTIAL");
+  for (const std::string layer : {"LP64", "ILP64", "GNU,LP64", "GNU,ILP64"}) {
+    CAPTURE(layer);
+    set("MKL_INTERFACE_LAYER", layer);
+    check_provider(conda_path("mkl/lib/libmkl_rt.so"));
+  }
+}
+
+TEST_CASE("reference BLAS beside MKL, whose symbols it would otherwise call") {
+  const std::string copy =
+      write_file("libblas.so.3", read_file(system_library("blas/libblas.so.3")));
+  reference_function(routines[0]);
+  set("MKL_THREADING_LAYER", "SEQUENTIAL");
+  latebind::open_blas(conda_path("mkl/lib/libmkl_rt.so"));
+  check_provider(copy);
+}

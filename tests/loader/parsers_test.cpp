@@ -1,0 +1,78 @@
+// The fuzzers' properties on seeded mutations of real inputs, and the limits inside files.
+#include <elf.h>
+#include <cstring>
+#include <random>
+#include <vector>
+
+#include "fuzz/properties.hpp"
+#include "loader/elf_image.hpp"
+#include "loader/ld_cache.hpp"
+#include "support/checks.hpp"
+
+using namespace latebind::detail::loader;
+
+namespace {
+
+void check_mutations(bool (*property)(std::string_view), const std::string& original, int count) {
+  REQUIRE(property(original));
+  for (int seed = 0; seed < count; ++seed) {
+    std::mt19937_64 random(seed);
+    // Not a string, whose spare capacity would hide a read past the end from ASan.
+    std::vector<char> bytes(original.begin(), original.end());
+    for (uint64_t edits = 1 + random() % 8; edits > 0; --edits) {
+      // Headers are small, so every other edit keeps to the start.
+      const size_t at =
+          random() % (edits % 2 == 0 ? bytes.size() : std::min<size_t>(bytes.size(), 1024));
+      const size_t size = std::min<size_t>(1 + random() % 8, bytes.size() - at);
+      const std::array<char, 4> fillers{0, '\xff', static_cast<char>(random()),
+                                        bytes[random() % bytes.size()]};
+      std::memset(&bytes[at], fillers[random() % fillers.size()], size);
+    }
+    if (seed % 4 == 0) bytes = std::vector(bytes.data(), bytes.data() + random() % bytes.size());
+    CAPTURE(seed);
+    REQUIRE(property({bytes.data(), bytes.size()}));
+  }
+}
+
+}  // namespace
+
+TEST_CASE("the ELF reader survives mutated libraries") {
+  for (const std::string style : {"gnu", "sysv"}) {
+    const std::string flags =
+        "-s -Wl,-z,noseparate-code,-z,norelro,-rpath,/x,--hash-style=" + style;
+    check_mutations(properties::of_elf,
+                    read_file(fake_nccl("libnccl.so.2", 21801, {.flags = flags})), 20'000);
+  }
+}
+
+TEST_CASE("the ld.so.cache reader survives mutated caches") {
+  const std::string real = read_file("/etc/ld.so.cache");
+  if (real.empty()) skip("this machine has no ld.so.cache");
+  CHECK_FALSE(LdCache::parse(real)->paths_of("libc.so.6").empty());
+  check_mutations(properties::of_ld_cache, real, 2'000);
+}
+
+TEST_CASE("selections survive mutation") {
+  check_mutations(properties::of_selection, "MKL, /a/b c ,libx.so.2,,auto, ./x,none", 20'000);
+}
+
+TEST_CASE("versions, names and paths survive mutation") {
+  for (const char* text :
+       {"NCCL version 2.28.9+cuda13.0", "libx-0a1b2c3d.so.2", "$ORIGIN/${LIB}:/é日本😀"}) {
+    check_mutations(properties::of_text, text, 5'000);
+  }
+}
+
+TEST_CASE("a cache or a dynamic section past its limit is refused") {
+  std::string cache = "glibc-ld.so.cache1.1" + std::string(28, '\x7f');
+  CHECK(LdCache::parse(cache).rejection().result == Result::over_limit);
+
+  std::string bytes =
+      read_file(fake_nccl("libnccl.so.2", 21801, {.flags = "-Wl,--spare-dynamic-tags=5000"}));
+  REQUIRE(bool(ElfImage::parse({bytes})));
+  const auto* header = reinterpret_cast<const Elf64_Ehdr*>(bytes.data());
+  const auto* segment = reinterpret_cast<const Elf64_Phdr*>(bytes.data() + header->e_phoff);
+  while (segment->p_type != PT_DYNAMIC) ++segment;
+  std::memset(&bytes[segment->p_offset], 1, segment->p_filesz);
+  CHECK(ElfImage::parse({bytes}).rejection().result == Result::over_limit);
+}

@@ -1,0 +1,159 @@
+"""`latebind stub`, and the stubs as files."""
+
+import functools
+import json
+import re
+import unittest
+
+from support.harness import (
+    CC,
+    CUDA,
+    CXX,
+    SOURCE,
+    Install,
+    conda,
+    install,
+    need,
+    real_nccl,
+    run,
+    scratch,
+)
+
+SUMS = "".join(f"device {rank}: 3 30\n" for rank in range(3))
+
+
+def stub(*arguments, **options):
+    return run(install().command, "stub", *arguments, **options)
+
+
+@functools.cache
+def linked_to_the_vendors():
+    """An RPATH outranks LD_LIBRARY_PATH, as in PyTorch."""
+    need(CUDA / "include/nccl.h")
+    program = scratch() / "program"
+    flags = f"-I{CUDA}/include", real_nccl(), f"-L{CUDA}/lib64", "-lcudart"
+    rpath = f"-Wl,--disable-new-dtags,-rpath,{CUDA}/lib64:{real_nccl().parent}"
+    run(*CC, SOURCE / "tests/consumers/three_ranks.c", *flags, rpath, "-o", program)
+    return program
+
+
+class Command(unittest.TestCase):
+    def test_a_program_linked_to_the_real_nccl_gets_right_sums_with_no_gpu(self):
+        result = stub("nccl", "CUDART", "--", linked_to_the_vendors())
+        self.assertEqual((result.stdout, result.stderr), (SUMS, ""))
+
+    def test_a_script_that_resets_the_library_path_does_not_escape_it(self):
+        script = "env", "LD_LIBRARY_PATH=", linked_to_the_vendors()
+        result = run(Install("unspaced").command, "stub", "nccl", "cudart", "--", *script)
+        self.assertEqual(result.stdout, SUMS)
+
+    def test_its_calls_are_recorded_and_failed(self):
+        record = scratch() / "the calls.json"
+        rules = {"LATEBIND_STUB_NCCL": f"fail ncclAllReduce rank=2; record file={record}"}
+        result = stub("nccl", "cudart", "--", linked_to_the_vendors(), env=rules, status=2)
+        self.assertIn("the stub failed call 1 of ncclAllReduce", result.stdout)
+        calls = map(json.loads, record.read_text().splitlines())
+        found = [
+            (c["rank"], c["result"], c["arguments"]["count"])
+            for c in calls
+            if c["function"] == "ncclAllReduce"
+        ]
+        self.assertEqual(found, [(0, 0, 2), (1, 0, 2), (2, 2, 2)])
+
+    def test_a_failed_blas_call_goes_to_the_programs_xerbla_and_gives_no_number(self):
+        program = scratch() / "program"
+        source = SOURCE / "tests/consumers/own_xerbla.c"
+        run(*CC, source, "-o", program, *install().flags("latebind-blas"))
+        rules = {"LATEBIND_STUB_BLAS": "fail cblas_ddot result=3"}
+        self.assertEqual(stub("blas", "--", program, env=rules).stdout, "DGER 2, DDOT 3, nan\n")
+
+    def test_a_kernel_is_never_skipped_in_silence(self):
+        source = scratch() / "kernel.cu"
+        source.write_text(
+            "#include <cstdio>\n__global__ void kernel() {}\n"
+            "int main() { kernel<<<1, 1>>>(); puts(cudaGetErrorString(cudaDeviceSynchronize())); }"
+        )
+        run(need(CUDA / "bin/nvcc"), "-cudart=shared", source, "-o", source.with_suffix(""))
+        self.assertIn("cannot launch a kernel", stub("cudart", "--", source.with_suffix("")).stdout)
+
+    def test_the_example_passes_with_shared_and_static_latebind(self):
+        folder = scratch()
+        source = SOURCE / "examples/stub_test.cpp"
+        run(
+            *CXX,
+            "-std=c++17",
+            "-c",
+            source,
+            "-o",
+            folder / "test.o",
+            *install().flags("latebind-nccl"),
+        )
+        for static in (False, True):
+            flags = install().flags("latebind-nccl", static=static)
+            run(*CXX, folder / "test.o", "-o", folder / "test", *flags)
+            self.assertRegex(stub("--", folder / "test").stdout, r"test cases: +3 \| +3 passed")
+
+    def test_each_stub_passes_doctors_check(self):
+        names = "nccl", "blas", "mpi"
+        reports = json.loads(
+            stub(*names, "--", install().command, "doctor", *names, "--check", "--json").stdout
+        )
+        self.assertEqual([reports[name]["provider"] for name in names], ["stub"] * 3)
+
+    def test_the_commands_arguments_and_status_pass_through(self):
+        result = stub("--", "sh", "-c", 'echo "$@"; exit 7', "sh", "--help", "--", "a  b", status=7)
+        self.assertEqual(result.stdout, "--help -- a  b\n")
+
+    def test_misuse_stops_before_the_command(self):
+        self.assertIn("after --", stub("nccl", status=2).stderr)
+        self.assertIn("ncl", stub("ncl", "--", "true", status=2).stderr)
+        self.assertIn("cannot run", stub("--", "no-such-program", status=127).stderr)
+        result = stub("--", "echo", "ran", env={"LATEBIND_STUB_NCCL": "fail ncclSnd"}, status=2)
+        self.assertIn('has no function "ncclsnd"', result.stderr)
+        self.assertEqual(result.stdout, "")
+
+
+class Files(unittest.TestCase):
+    def test_a_stub_needs_no_latebind_and_exports_only_the_vendors_names(self):
+        starts = {
+            "nccl": "nccl",
+            "blas": "[a-z0-9_]+_$|cblas_",
+            "mpi_abi": "P?MPI_",
+            "cudart": "(__)?cuda|libcudart",
+        }
+        for name, start in starts.items():
+            file = install().libdir / f"latebind/stubs/lib{name}.so"
+            self.assertNotIn("liblatebind", run("readelf", "-d", file).stdout)
+            exports = run("nm", "-D", "--defined-only", "-j", file).stdout.split()
+            self.assertGreater(len(exports), 40)
+            self.assertEqual(
+                [each for each in exports if not re.match(f"{start}|latebind_stub_", each)], []
+            )
+
+    def check_nccl_exports(self, vendors):
+        ours, theirs = (
+            set(run("nm", "-D", "--defined-only", "-j", file).stdout.split())
+            for file in (install().libdir / "latebind/stubs/libnccl.so", vendors)
+        )
+        self.assertIn("ncclSend", theirs)
+        self.assertEqual({name for name in theirs - ours if re.match("nccl[A-Z]", name)}, set())
+
+    def test_the_nccl_stub_has_every_function_of_the_installed_nccl(self):
+        self.check_nccl_exports(real_nccl())
+
+    def test_the_nccl_stub_has_every_function_of_the_newest_nccl(self):
+        self.check_nccl_exports(conda("nccl-2.32/lib/libnccl.so.2"))
+
+    def test_the_runtimes_functions_take_what_the_vendors_do(self):
+        header = run(*CC, "-E", need(CUDA / "include/cuda_runtime_api.h")).stdout
+        described = (SOURCE / "stubs/cudart/functions.txt").read_text().partition("[kernels]")[0]
+
+        def shape(parameters):
+            is_wide = re.compile(r"\*|size_t|cuda(Stream|Event)_t").search
+            return [
+                bool(is_wide(each)) for each in parameters.split(",") if each not in ("", "void")
+            ]
+
+        for name, parameters in re.findall(r" (cuda\w+)\((.*)\)", described):
+            vendors = re.search(rf"\b{name}\((.*?)\);", header)[1]
+            self.assertEqual(shape(parameters), shape(vendors), name)
