@@ -29,21 +29,16 @@ Finder::Finder(const ApiSpec& spec, const Settings& settings, const Item& item, 
   if (is_by_soname_) loosest_match_ = Match::versioned;
 }
 
-void Finder::search_everywhere() {
-  // The search order. docs/search.md has the same rows.
-  static constexpr bool (Finder::*steps[])() = {
-      &Finder::in_preferred_places,     // 1. What the API itself puts first
-      &Finder::in_process,              // 2. A copy that is loaded
-      &Finder::in_application_folders,  // 3. latebind_add_folder
-      &Finder::in_variables,            // 4. NCCL_HOME and the like
-      &Finder::in_run_paths,            // 5. RPATH, LD_LIBRARY_PATH, RUNPATH
-      &Finder::in_environments,         // 6. Wheels, conda, CMAKE_PREFIX_PATH
-      &Finder::in_system,               // 7. ld.so.cache, then the system's folders
-      &Finder::in_usual_prefixes,       // 8. /usr/local/cuda and the like
-  };
-  for (const auto step : steps) {
-    if ((this->*step)()) return;
-  }
+// The search order. docs/search.md has the same rows.
+bool Finder::search_everywhere() {
+  return in_preferred_places() ||                   // 1. What the API itself puts first
+         in_process() ||                            // 2. A copy that is loaded
+         under(application_prefixes(settings_)) ||  // 3. latebind_add_folder
+         in_variables() ||                          // 4. NCCL_HOME and the like
+         in(run_path_places(host_)) ||              // 5. RPATH, LD_LIBRARY_PATH, RUNPATH
+         in_environments() ||                       // 6. Wheels, conda, CMAKE_PREFIX_PATH
+         in_cache() || in(system_places) ||         // 7. ld.so.cache, then the system's folders
+         in(usual_places);                          // 8. /usr/local/cuda and the like
 }
 
 void Finder::search_path(const Place& file_or_prefix) {
@@ -93,22 +88,14 @@ bool Finder::in_process() {
   return false;
 }
 
-bool Finder::in_application_folders() { return under(application_prefixes(settings_)); }
-
 bool Finder::in_variables() {
   return in([&](const Provider& provider) { return noting_absent(variable_places(provider)); });
 }
-
-bool Finder::in_run_paths() { return in(run_path_places(host_)); }
 
 bool Finder::in_environments() {
   const Places sites = site_packages(host_);
   return in([&](const Provider& provider) { return environment_places(provider, sites); });
 }
-
-bool Finder::in_system() { return in_cache() || in(system_places); }
-
-bool Finder::in_usual_prefixes() { return in(usual_places); }
 
 bool Finder::in_cache() {
   constexpr const char* source = "ld.so.cache";

@@ -24,7 +24,8 @@ class Finder {
   Finder(const ApiSpec& spec, const Settings& settings, const Item& item, Host& host,
          Report& report, Visitor visitor);
 
-  void search_everywhere();
+  // Whether the search ended before the last place.
+  bool search_everywhere();
   void search_path(const Place& file_or_prefix);
 
   // The file names that it looks for.
@@ -39,12 +40,8 @@ class Finder {
   // Each returns true once the search is over.
   bool in_preferred_places();
   bool in_process();
-  bool in_application_folders();
   bool in_variables();
-  bool in_run_paths();
   bool in_environments();
-  bool in_system();
-  bool in_usual_prefixes();
   bool in_cache();
   bool under(const Places& prefixes);
   bool in(const Places& places);
