@@ -40,7 +40,7 @@ struct Provider {
 class Accepted {
  public:
   virtual ~Accepted() = default;
-  [[nodiscard]] virtual bool serves(std::string_view function) const = 0;
+  [[nodiscard]] virtual bool serves(std::string_view /*function*/) const { return false; }
 
   std::string version;
   // Why it cannot work here although it is sound. It is kept if no later item can serve.

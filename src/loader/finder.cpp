@@ -7,7 +7,7 @@
 #include "loader/limits.hpp"
 #include "loader/own_loads.hpp"
 #include "loader/paths.hpp"
-#include "loader/python_environment.hpp"
+#include "loader/places.hpp"
 #include "loader/text.hpp"
 
 namespace latebind::detail::loader {

@@ -1,7 +1,7 @@
 loader_sources = files(
   'bytes.cpp', 'companion.cpp', 'elf_info.cpp', 'elf_header.cpp', 'elf_image.cpp', 'file.cpp', 'finder.cpp',
   'fork_guard.cpp', 'fork_safe_mutex.cpp', 'headroom.cpp', 'host.cpp', 'ld_cache.cpp', 'own_loads.cpp', 'paths.cpp',
-  'places.cpp', 'process.cpp', 'python_environment.cpp', 'dry_run.cpp', 'report.cpp', 'interposition.cpp',
+  'places.cpp', 'process.cpp', 'python_environment.cpp', 'dry_run.cpp', 'report.cpp',
   'search.cpp', 'selection.cpp', 'shared_object.cpp',
   'soname.cpp', 'stubs.cpp', 'text.cpp', 'threads.cpp', 'trial.cpp',
 )

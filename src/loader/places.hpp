@@ -21,6 +21,10 @@ Places environment_places(const Provider& provider, const Places& site_packages)
 Places system_places(const Provider& provider);
 Places usual_places(const Provider& provider);
 
+// The site-packages folders of the interpreter in this process, or else of the activated
+// environment.
+Places site_packages(const Host& host);
+
 // Where `latebind env` keeps a value that it replaces.
 std::string saved_name_of(std::string_view variable);
 

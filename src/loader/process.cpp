@@ -11,7 +11,6 @@
 #include <span>
 
 #include "config.hpp"
-#include "loader/linker_text.hpp"
 #include "loader/paths.hpp"
 #include "loader/shared_object.hpp"
 #include "loader/text.hpp"

@@ -1,4 +1,4 @@
-#include "loader/python_environment.hpp"
+#include "loader/places.hpp"
 
 #include <unistd.h>
 #include <algorithm>

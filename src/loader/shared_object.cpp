@@ -11,7 +11,6 @@
 #include <span>
 
 #include "loader/elf_image.hpp"
-#include "loader/linker_text.hpp"
 #include "loader/paths.hpp"
 #include "loader/text.hpp"
 
@@ -98,6 +97,14 @@ __attribute__((no_sanitize("thread"), noinline)) Record read(const link_map* map
 }
 
 }  // namespace
+
+// Not by strlen or memcpy, which TSan intercepts even in code that it does not instrument.
+__attribute__((no_sanitize("thread"), noinline)) std::string copy_from_linker(
+    const volatile char* name) {
+  std::string copy;
+  for (char letter = *name; letter != '\0'; letter = *++name) copy += letter;
+  return copy;
+}
 
 Expected<SharedObject> SharedObject::load_lazily(const std::string& path) {
   return open(path, RTLD_LAZY);

@@ -79,4 +79,7 @@ void keep_module_of(const void* address);
 // With every link followed; empty if no loaded file holds it.
 std::string file_holding(const void* symbol);
 
+// Copies a name out of the dynamic linker's records, without alarming a host's TSan.
+std::string copy_from_linker(const volatile char* name);
+
 }  // namespace latebind::detail::loader

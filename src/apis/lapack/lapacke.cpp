@@ -14,11 +14,6 @@ namespace {
 using loader::file_holding;
 using loader::SharedObject;
 
-// The binding of its LAPACK holds its functions.
-struct Lapacke : loader::Accepted {
-  [[nodiscard]] bool serves(std::string_view) const override { return false; }
-};
-
 loader::Problem find_wrong_factorisation(decltype(Table::LAPACKE_dgetrf_work) dgetrf) {
   constexpr int column_major = 102;
   const auto factorise = [&](double* matrix, int* pivots) {
@@ -42,7 +37,8 @@ loader::Probed probe_lapacke(const SharedObject& object, const loader::ElfInfo&,
     library.rejection().reason.insert(0, concat("it calls ", file_holding(dgesv), ", and "));
     return library.rejection();
   }
-  return {std::make_unique<Lapacke>()};
+  // The binding of its LAPACK holds its functions.
+  return {std::make_unique<loader::Accepted>()};
 }
 
 constexpr loader::Provider lapacke_providers[] = {
