@@ -22,14 +22,15 @@ void add_environment(Places& places, std::string_view prefix, std::string_view v
 }
 
 std::string to_utf8(std::wstring_view text) {
+  // Not std::use_facet, which would link every other facet.
+  struct Utf8 : std::codecvt<char32_t, char8_t, std::mbstate_t> {};
   const std::u32string codes(text.begin(), text.end());
   std::u8string bytes(4 * codes.size(), '\0');
   std::mbstate_t state{};
   const char32_t* codes_end = nullptr;
   char8_t* end = nullptr;
-  std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic())
-      .out(state, codes.data(), codes.data() + codes.size(), codes_end, bytes.data(),
-           bytes.data() + bytes.size(), end);
+  Utf8().out(state, codes.data(), codes.data() + codes.size(), codes_end, bytes.data(),
+             bytes.data() + bytes.size(), end);
   return {bytes.data(), end};
 }
 
