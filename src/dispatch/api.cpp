@@ -4,7 +4,6 @@
 #include <mutex>
 
 #include "dispatch/errors.hpp"
-#include "dispatch/failure.hpp"
 #include "dispatch/stack.hpp"
 #include "loader/cancellation_guard.hpp"
 #include "loader/fork_guard.hpp"
@@ -19,6 +18,10 @@ constexpr latebind_report no_memory_report = {
 
 bool is_bound_to_provider(const Binding* binding) {
   return binding != nullptr && binding->report().status != loader::Status::unavailable;
+}
+
+bool serves_calls(const Binding* binding) {
+  return is_bound_to_provider(binding) && !binding->is_preview;
 }
 
 std::string explain_refusal(std::string_view function, std::string_view first_version,
@@ -80,10 +83,6 @@ Api::Configured Api::configure(const std::function<void(loader::Settings&)>& cha
   return Configured::during_search;
 }
 
-bool Api::serves_calls(const Binding* binding) {
-  return is_bound_to_provider(binding) && !binding->is_preview;
-}
-
 bool Api::is_up_to_date(const Binding* binding, Purpose purpose) const {
   if (serves_calls(binding)) return true;
   if (binding == nullptr || binding->report().met_shortage()) return false;
@@ -98,7 +97,7 @@ std::unique_ptr<Binding> Api::search(const loader::Settings& settings) const {
   object.keep_forever();
   auto binding = accepted ? std::unique_ptr<Binding>(static_cast<Binding*>(accepted.release()))
                           : definition_.make_unserved(spec());
-  binding->view_.assign(std::move(report));
+  binding->set_report(std::move(report));
   return binding;
 }
 

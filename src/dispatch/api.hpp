@@ -78,7 +78,6 @@ class Api : public latebind_api {
  private:
   class SettingsInUse;
 
-  static bool serves_calls(const Binding* binding);
   [[nodiscard]] bool is_up_to_date(const Binding* binding, Purpose purpose) const;
   const Binding* publish(std::unique_ptr<Binding> binding, Purpose purpose);
   [[nodiscard]] std::unique_ptr<Binding> search(const loader::Settings& settings) const;

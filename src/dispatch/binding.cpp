@@ -30,4 +30,32 @@ void Binding::serve(size_t index, Entry function) {
   is_served_[index] = true;
 }
 
+static_assert(static_cast<int>(loader::Status::loaded) == LATEBIND_LOADED &&
+              static_cast<int>(loader::Status::fallback) == LATEBIND_FALLBACK);
+
+void Binding::set_report(loader::Report report) {
+  report_ = std::move(report);
+  summary_ = loader::summary(report_);
+  text_ = loader::full_text(report_);
+  for (const loader::Attempt& attempt : report_.attempts) {
+    attempts_.push_back({attempt.path.c_str(), attempt.source.c_str(), name_of(attempt.result),
+                         attempt.reason.c_str(), attempt.fix.c_str()});
+  }
+  for (const latebind_attempt& attempt : attempts_) attempt_pointers_.push_back(&attempt);
+  for (const auto& [name, value] : report_.details)
+    details_.push_back({name.c_str(), value.c_str()});
+  c_report_ = {.status = static_cast<latebind_status>(report_.status),
+               .usable = report_.usable ? 1 : 0,
+               .provider = report_.provider.c_str(),
+               .version = report_.version.c_str(),
+               .path = report_.path.c_str(),
+               .source = report_.source.c_str(),
+               .summary = summary_.c_str(),
+               .text = text_.c_str(),
+               .attempt_count = attempt_pointers_.size(),
+               .attempts = attempt_pointers_.data(),
+               .detail_count = details_.size(),
+               .details = details_.data()};
+}
+
 }  // namespace latebind::detail::dispatch

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "dispatch/functions.hpp"
-#include "dispatch/report_view.hpp"
 #include "dispatch/thunks.hpp"
+#include "latebind/latebind.h"
 #include "loader/api_spec.hpp"
 #include "loader/atomic_ptr.hpp"
 
@@ -19,8 +19,8 @@ class Binding : public loader::Accepted {
   [[nodiscard]] bool serves(std::string_view function) const final;
   [[nodiscard]] bool serves(size_t index) const { return is_served_[index]; }
   [[nodiscard]] const Entry* entries() const { return entries_; }
-  [[nodiscard]] const loader::Report& report() const { return view_.report(); }
-  [[nodiscard]] const latebind_report& c_report() const { return view_.c_report(); }
+  [[nodiscard]] const loader::Report& report() const { return report_; }
+  [[nodiscard]] const latebind_report& c_report() const { return c_report_; }
 
   // Points each member that is still unserved at the provider's function of that name, if any.
   void serve_natively(const loader::SharedObject& object, std::string_view prefix = {});
@@ -37,15 +37,24 @@ class Binding : public loader::Accepted {
  private:
   friend class Api;
 
+  void set_report(loader::Report report);
+
   FunctionNames names_;
   Entry* entries_;
   std::vector<bool> is_served_;
-  ReportView view_;
 
   const loader::Settings* settings_ = nullptr;
   const Binding* previous_ = nullptr;  // Keeps a replaced binding reachable, for leak checkers.
   mutable std::atomic<bool> is_in_use_ = false;
   mutable std::vector<AtomicPtr<std::string>> refusals_;
+
+  // The report, and the C structures that point into it.
+  loader::Report report_;
+  std::string summary_, text_;
+  std::vector<latebind_attempt> attempts_;
+  std::vector<const latebind_attempt*> attempt_pointers_;
+  std::vector<latebind_detail> details_;
+  latebind_report c_report_{};
 };
 
 template <class Table>

@@ -3,7 +3,6 @@
 
 #include "dispatch/api.hpp"
 #include "dispatch/errors.hpp"
-#include "dispatch/failure.hpp"
 #include "loader/paths.hpp"
 #include "loader/selection.hpp"
 #include "loader/stubs.hpp"

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "loader/copy_on_write.hpp"
+#include "loader/log.hpp"
 #include "loader/text.hpp"
 
 namespace latebind::detail::dispatch {
@@ -10,6 +12,13 @@ namespace {
 // Plain data, because a thread_local with a destructor is gone before static destructors run.
 constinit thread_local const char* latest = "";
 constinit thread_local std::array<char, 1024> storage{};
+
+struct Handler {
+  latebind_failure_handler function;
+  void* context;
+};
+
+constinit CopyOnWrite<Handler> application_handler;
 
 }  // namespace
 
@@ -28,5 +37,15 @@ latebind_error bad_argument(std::string_view text) {
 }
 
 const char* last_error() { return latest; }
+
+void set_failure_handler(latebind_failure_handler handler, void* context) {
+  application_handler.set({handler, context});
+}
+
+void fail(const latebind_failure& failure) noexcept {
+  const Handler* handler = application_handler.get();
+  if (handler == nullptr || handler->function == nullptr) log_and_abort(failure.message);
+  handler->function(&failure, handler->context);
+}
 
 }  // namespace latebind::detail::dispatch

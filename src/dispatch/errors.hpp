@@ -1,4 +1,4 @@
-// How the C API's functions fail: a code, and a text for latebind_last_error.
+// How a call fails: with a code and a text for latebind_last_error, or in the failure handler.
 #pragma once
 
 #include <exception>
@@ -26,5 +26,10 @@ latebind_error guarded(const auto& action) noexcept {
     return lasting_error(LATEBIND_ERROR_NO_MEMORY, no_memory);
   }
 }
+
+void set_failure_handler(latebind_failure_handler handler, void* context);
+
+// Ends a call that has no error code to return. Returns only if the application's handler does.
+void fail(const latebind_failure& failure) noexcept;
 
 }  // namespace latebind::detail::dispatch

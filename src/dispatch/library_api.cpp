@@ -1,6 +1,5 @@
 // The functions of library.h.
 #include "dispatch/errors.hpp"
-#include "dispatch/failure.hpp"
 #include "dispatch/own_library.hpp"
 #include "loader/cancellation_guard.hpp"
 #include "loader/text.hpp"

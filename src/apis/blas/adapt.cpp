@@ -5,7 +5,7 @@
 
 #include "apis/blas/adapters.hpp"
 #include "apis/blas/conversions.hpp"
-#include "dispatch/failure.hpp"
+#include "dispatch/errors.hpp"
 #include "loader/text.hpp"
 
 namespace latebind::detail::blas {
