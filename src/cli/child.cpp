@@ -11,8 +11,6 @@
 #include <system_error>
 #include <thread>
 
-#include <iostream>
-
 #include "loader/paths.hpp"
 #include "loader/text.hpp"
 
@@ -71,7 +69,7 @@ void send_to_parent(std::string_view bytes) {
   checked(write(output_file, bytes.data(), bytes.size()), "write");
 }
 
-int become(std::string program, std::span<char*> arguments) {
+int exec_program(std::string program, std::span<char*> arguments) {
   std::vector<char*> all{program.data()};
   all.insert(all.end(), arguments.begin(), arguments.end());
   all.push_back(nullptr);

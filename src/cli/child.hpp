@@ -11,7 +11,7 @@ struct ChildResult {
   // All that it passed to send_to_parent.
   std::string output;
   // "crashed (Segmentation fault)"; empty if the work ran to its end.
-  std::string mishap;
+  std::string failure;
 };
 
 // Runs `work` in a forked process, so that a provider which crashes or hangs takes only that down.
@@ -27,6 +27,6 @@ inline constexpr int exit_cannot_run = 126;
 inline constexpr int exit_not_found = 127;
 
 // Replaces this process. Returns an exit status if it cannot.
-int become(std::string program, std::span<char*> arguments);
+int exec_program(std::string program, std::span<char*> arguments);
 
 }  // namespace latebind::detail::cli

@@ -1,5 +1,5 @@
 // Prints examinations, as text or as JSON.
-#include "cli/doctor.hpp"
+#include "cli/commands.hpp"
 
 #include <unistd.h>
 #include <iostream>

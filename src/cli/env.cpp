@@ -1,4 +1,4 @@
-#include "cli/env.hpp"
+#include "cli/commands.hpp"
 
 #include <algorithm>
 #include <iostream>

@@ -65,7 +65,7 @@ void work(dispatch::Api& api, const loader::Settings& given,
 
 Examination examine(dispatch::Api& api, const loader::Settings& settings,
                     const std::function<CheckResult()>& check, int timeout_seconds) {
-  const auto [output, mishap] = run_in_child([&] { work(api, settings, check); }, timeout_seconds);
+  const auto [output, failure] = run_in_child([&] { work(api, settings, check); }, timeout_seconds);
   const json sent = receive(output);
   const loader::ApiSpec& spec = api.spec();
 
@@ -74,13 +74,13 @@ Examination examine(dispatch::Api& api, const loader::Settings& settings,
     const auto culprit = sent.value("trying", loader::Place{"the search", "latebind doctor"});
     examination.report.add(
         culprit.path, culprit.source,
-        {loader::Result::load_failed, concat("while loading, it ", mishap),
+        {loader::Result::load_failed, concat("while loading, it ", failure),
          concat("a program would fare the same: remove it, or choose another in ", spec.variable)});
     return examination;
   }
   sent["report"].get_to(examination.report);
   if (sent.contains("check")) examination.check = sent["check"].get<CheckResult>();
-  if (!mishap.empty()) examination.check = {false, concat("the computation ", mishap)};
+  if (!failure.empty()) examination.check = {false, concat("the computation ", failure)};
   return examination;
 }
 

@@ -3,13 +3,9 @@
 #include <iostream>
 
 #include "cli/apis.hpp"
-#include "cli/bench.hpp"
 #include "cli/child.hpp"
-#include "cli/doctor.hpp"
-#include "cli/env.hpp"
-#include "cli/mpiexec.hpp"
+#include "cli/commands.hpp"
 #include "cli/prefix.hpp"
-#include "cli/stub.hpp"
 #include "config.hpp"
 #include "loader/stubs.hpp"
 
@@ -18,6 +14,12 @@ using namespace latebind::detail;
 namespace {
 
 using cli::exit_misuse;
+
+void add_timeout(CLI::App& command, int& seconds) {
+  command.add_option("--timeout", seconds, "Seconds to allow each library")
+      ->check(CLI::Range(1, 86400))
+      ->capture_default_str();
+}
 
 int run(int argc, char** argv) {
   loader::set_stub_folder(cli::prefix_of("stubs"));
@@ -48,9 +50,7 @@ int run(int argc, char** argv) {
   doctor->add_flag("-v,--verbose", options.verbose, "List every place that was searched");
   doctor->add_flag("--all", options.all, "Also try every other copy, each in its own process");
   doctor->add_flag("--check", options.check, "Run a small computation on each library");
-  doctor->add_option("--timeout", options.timeout_seconds, "Seconds to allow each library")
-      ->check(CLI::Range(1, 86400))
-      ->capture_default_str();
+  add_timeout(*doctor, options.timeout_seconds);
   doctor->footer(
       "Exits with 0 if all are usable, 1 if not, and 2 on misuse.\n\n"
       "Examples:\n"
@@ -81,9 +81,7 @@ int run(int argc, char** argv) {
       ->capture_default_str();
   bench->add_option("--threads", bench_options.threads, "By default, each provider's own choice")
       ->check(CLI::Range(1, 4096));
-  bench->add_option("--timeout", bench_options.timeout_seconds, "Seconds to allow each library")
-      ->check(CLI::Range(1, 86400))
-      ->capture_default_str();
+  add_timeout(*bench, bench_options.timeout_seconds);
 
   bench->footer("Example:\n  latebind bench blas --size 512 --threads 1");
 

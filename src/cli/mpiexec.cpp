@@ -1,11 +1,10 @@
-#include "cli/mpiexec.hpp"
+#include "cli/commands.hpp"
 
 #include <unistd.h>
 #include <algorithm>
 #include <iostream>
 
 #include "cli/child.hpp"
-#include "cli/doctor.hpp"
 #include "cli/examination.hpp"
 #include "config.hpp"
 #include "loader/paths.hpp"
@@ -76,7 +75,7 @@ int run_one_rank(std::span<char*> arguments, const loader::Report& report) {
   if (arguments.empty()) return fail(exit_misuse, "name a program to run");
   // A colon starts the next program of an MPMD job.
   if (std::ranges::count(arguments, std::string_view(":")) > 0) return refuse_ranks(report);
-  return become(arguments[0], arguments.subspan(1));
+  return exec_program(arguments[0], arguments.subspan(1));
 }
 
 }  // namespace
@@ -90,7 +89,7 @@ int run_mpiexec(std::span<char*> arguments) {
 
   const std::string folder = bin_folder_of(report.path);
   const std::string mpiexec = find_mpiexec(folder, report.provider);
-  if (!mpiexec.empty()) return become(mpiexec, arguments);
+  if (!mpiexec.empty()) return exec_program(mpiexec, arguments);
   return fail(exit_not_found, printable(folder), " has no launcher for ", printable(report.path),
               ". Install that MPI's mpiexec, or select another MPI in LATEBIND_MPI.");
 }

@@ -1,4 +1,4 @@
-#include "cli/stub.hpp"
+#include "cli/commands.hpp"
 
 #include <algorithm>
 #include <cstdlib>
@@ -54,7 +54,7 @@ int run_with_stubs(std::vector<std::string> names, std::span<char*> command) {
   }
   // ASan otherwise refuses to start behind a preloaded library.
   put_first("ASAN_OPTIONS", "verify_asan_link_order=0");
-  return become(command[0], command.subspan(1));
+  return exec_program(command[0], command.subspan(1));
 }
 
 }  // namespace latebind::detail::cli

@@ -1,0 +1,42 @@
+// The subcommands. Each returns an exit status, unless it replaces this process.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+namespace latebind::detail::cli {
+
+struct DoctorOptions {
+  std::vector<std::string> apis;
+  bool json = false;
+  bool verbose = false;
+  bool all = false;
+  bool check = false;
+  int timeout_seconds = 30;
+};
+
+// 0 if every API asked about is usable and passes its check, else 1.
+int run_doctor(const DoctorOptions& options);
+
+struct BenchOptions {
+  int size = 1024;
+  // 0 leaves each provider its default.
+  int threads = 0;
+  int timeout_seconds = 60;
+};
+
+// Times gemm on every BLAS that is found, and on the built-in one. 0 if any could be timed, else 1.
+int run_blas_bench(const BenchOptions& options);
+
+// Prints the shell commands that point other projects' build systems at these APIs' prefixes.
+int print_environment(std::vector<std::string> apis);
+
+// Replaces this process with the chosen MPI's own launcher or, for the built-in MPI, with the one
+// rank.
+int run_mpiexec(std::span<char*> arguments);
+
+// Replaces this process with `command`, which the stubs serve however it is linked.
+int run_with_stubs(std::vector<std::string> names, std::span<char*> command);
+
+}  // namespace latebind::detail::cli
