@@ -1,4 +1,4 @@
-#include "apis/blas/column_major.hpp"
+#include "apis/blas/backend.hpp"
 
 #include <utility>
 

@@ -1,9 +1,8 @@
-#include "apis/blas/compositions.hpp"
+#include "apis/blas/backend.hpp"
 
 #include <bit>
 #include <vector>
 
-#include "apis/blas/column_major.hpp"
 #include "apis/blas/conversions.hpp"
 #include "engines/blas/triangle.hpp"
 

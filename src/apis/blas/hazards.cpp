@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "apis/blas/mkl.hpp"
-#include "apis/blas/openblas.hpp"
 #include "apis/blas/openmp.hpp"
 #include "loader/text.hpp"
 

@@ -12,6 +12,10 @@ bool may_end_process(const loader::ElfInfo& elf, const loader::Provider& provide
 // What can be told before the library is loaded.
 loader::Problem find_load_hazard(const loader::ElfInfo& elf);
 
+// As it loads, OpenBLAS starts a thread for each processor and gives each a buffer. It raises
+// SIGINT if a thread cannot start, and retries for ever if a buffer cannot be mapped.
+loader::Problem find_shortage_for_openblas(const loader::ElfInfo& elf);
+
 // Makes the library safe to call, or says why it is not. Gives MKL's threading layer, if it is MKL.
 loader::Expected<std::string_view> prepare_for_calls(const loader::SharedObject& object,
                                                      const loader::ApiSpec& spec);

@@ -1,4 +1,4 @@
-#include "apis/blas/known_answers.hpp"
+#include "apis/blas/probes.hpp"
 
 #include "apis/blas/hazards.hpp"
 #include "loader/text.hpp"

@@ -1,4 +1,4 @@
-#include "apis/blas/openblas.hpp"
+#include "apis/blas/hazards.hpp"
 
 #include <pthread.h>
 #include <sched.h>

@@ -2,7 +2,6 @@
 #include "apis/blas/adapters.hpp"
 #include "apis/blas/hazards.hpp"
 #include "apis/blas/kernel_choice.hpp"
-#include "apis/blas/known_answers.hpp"
 #include "apis/blas/mkl.hpp"
 #include "apis/blas/probes.hpp"
 #include "apis/blas/vendors.hpp"

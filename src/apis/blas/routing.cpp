@@ -2,8 +2,6 @@
 #include <optional>
 
 #include "apis/blas/backend.hpp"
-#include "apis/blas/column_major.hpp"
-#include "apis/blas/compositions.hpp"
 #include "apis/blas/validation.hpp"
 #include "config.hpp"
 #include "engines/blas/builtin.hpp"

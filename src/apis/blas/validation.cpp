@@ -4,7 +4,6 @@
 #include <optional>
 
 #include "apis/blas/backend.hpp"
-#include "apis/blas/column_major.hpp"
 #include "apis/blas/conversions.hpp"
 #include "loader/text.hpp"
 

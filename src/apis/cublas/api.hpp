@@ -9,4 +9,8 @@ class Binding : public dispatch::TableBinding<Table> {
   Binding() : TableBinding(function_names, failing_calls) {}
 };
 
+// For a cuBLAS that is missing or cannot work.
+const char* status_name(cublasStatus_t status);
+const char* status_string(cublasStatus_t status);
+
 }  // namespace latebind::detail::cublas

@@ -1,5 +1,5 @@
 // Decides whether a candidate is a cuBLAS that can work here.
-#include "apis/cublas/unserved.hpp"
+#include "apis/cublas/api.hpp"
 #include "apis/cuda/driver.hpp"
 #include "loader/elf_info.hpp"
 #include "loader/headroom.hpp"

@@ -1,4 +1,5 @@
-#include "apis/cublas/unserved.hpp"
+// Calls that cannot be served, and the functions that explain them.
+#include "apis/cublas/api.hpp"
 
 namespace latebind::detail::cublas {
 

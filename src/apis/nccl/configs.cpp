@@ -1,4 +1,5 @@
-#include "apis/nccl/configs.hpp"
+// NCCL drops the members of a config that are newer than itself. Here they are refused or logged.
+#include "apis/nccl/adapters.hpp"
 
 #include <algorithm>
 #include <array>

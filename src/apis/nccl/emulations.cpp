@@ -1,4 +1,4 @@
-#include "apis/nccl/emulations.hpp"
+#include "apis/nccl/adapters.hpp"
 
 #include "apis/cuda/allocation.hpp"
 #include "engines/nccl/datatypes.hpp"

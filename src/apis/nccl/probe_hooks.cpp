@@ -1,8 +1,7 @@
 // Decides whether a candidate is an NCCL that can work here.
 #include "apis/cuda/driver.hpp"
+#include "apis/nccl/adapters.hpp"
 #include "apis/nccl/banner.hpp"
-#include "apis/nccl/configs.hpp"
-#include "apis/nccl/emulations.hpp"
 #include "apis/nccl/unserved.hpp"
 #include "config.hpp"
 #include "engines/nccl/builtin.hpp"

@@ -6,11 +6,19 @@
 
 namespace latebind::detail::blas::builtin {
 
-// The call is valid and column-major, and its matrix is not empty.
-Value compute(const Kernels& kernels, const Call& call);
-
 Value level_1(const Call& call);
 void level_2(const Call& call);
 void level_3(const Kernels& kernels, const Call& call);
+
+// The call is valid and column-major, and its matrix is not empty.
+inline Value compute(const Kernels& kernels, const Call& call) {
+  if (!call.routine->has(offsetof(Call, layout))) return level_1(call);
+  if (call.routine->has(offsetof(Call, x))) {
+    level_2(call);
+  } else {
+    level_3(kernels, call);
+  }
+  return {};
+}
 
 }  // namespace latebind::detail::blas::builtin
