@@ -7,6 +7,7 @@
 #include <atomic>
 
 #include "apis/blas/openmp.hpp"
+#include "apis/blas/probes.hpp"
 #include "loader/headroom.hpp"
 #include "loader/paths.hpp"
 #include "loader/text.hpp"
@@ -186,12 +187,7 @@ std::string Mkl::lapack_version() const {
   auto core = SharedObject::load_lazily(part("core"));
   auto* ilaver =
       core ? core->function<void(int64_t*, int64_t*, int64_t*)>("mkl_lapack_ilaver") : nullptr;
-  if (ilaver == nullptr) return {};
-  int64_t major = 0;
-  int64_t minor = 0;
-  int64_t patch = 0;
-  ilaver(&major, &minor, &patch);
-  return concat(major, ".", minor, ".", patch);
+  return ilaver != nullptr ? version_from(ilaver) : "";
 }
 
 const char* threading_of_layer(std::string_view layer) {

@@ -27,10 +27,10 @@ loader::Problem screen(const loader::ElfInfo& elf, const loader::Provider&,
 }
 
 // Routines that vendors know by different names.
-std::string_view other_name(const Routine& routine, std::string& storage) {
+std::string other_name(const Routine& routine) {
   switch (routine.operation) {
     case Operation::gemmt:
-      return storage = concat(routine.name, "r");
+      return concat(routine.name, "r");
     case Operation::gemmtr:
       return {routine.name, sizeof("sgemmt") - 1};
     case Operation::bgemm:
@@ -48,9 +48,7 @@ void look_up(Symbols& symbols, const SharedObject& object, const Scheme& scheme,
     const Routine& routine = routines[index];
     if (std::ranges::count(quirks.faulty, routine.operation) > 0) continue;
     const char* ending = routine.is_complex(routine.result) ? "_sub" : "";
-    std::string storage;
-    for (const std::string_view name :
-         {std::string_view(routine.name), other_name(routine, storage)}) {
+    for (const std::string& name : {std::string(routine.name), other_name(routine)}) {
       if (name.empty()) continue;
       if (scheme.has_fortran && routine.has_fortran_form && !symbols.fortran[index]) {
         symbols.fortran[index] = object.symbol(scheme.fortran(name).c_str());

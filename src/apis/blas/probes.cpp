@@ -10,8 +10,14 @@ constexpr int64_t one = 1;
 // Read as 32 bits this length is 1; as 64 it is negative, and a dot product is then 0.
 constexpr auto ambiguous_length = static_cast<int64_t>(0xFFFFFFFF00000001);
 
-template <class Result>
-using FortranDot = Result(const void*, const void*, const void*, const void*, const void*);
+// Whether a Fortran dot product takes `length` as 1 and returns a Real.
+template <class Real>
+bool gives_known_product(void* dot, int64_t length) {
+  const Real x = 2;
+  const Real y = 3;
+  using Dot = Real(const void*, const void*, const void*, const void*, const void*);
+  return reinterpret_cast<Dot*>(dot)(&length, &x, &one, &y, &one) == 6;
+}
 
 int probe_bits(const loader::SharedObject& object, const Scheme& scheme, bool is_well_known) {
   // Fortran if possible: CBLAS may call it by name, and so reach another library.
@@ -37,25 +43,13 @@ int bits_of_ilaver(void* ilaver) {
   return major < 0 ? 32 : 64;
 }
 
-bool computes(void* ddot) {
-  const double x = 2;
-  const double y = 3;
-  return reinterpret_cast<FortranDot<double>*>(ddot)(&one, &x, &one, &y, &one) == 6;
-}
+bool is_ddot_right(void* ddot) { return gives_known_product<double>(ddot, one); }
 
 int bits_of_ddot(void* ddot) {
-  const double x = 2;
-  const double y = 3;
-  return reinterpret_cast<FortranDot<double>*>(ddot)(&ambiguous_length, &x, &one, &y, &one) == 6
-             ? 32
-             : 64;
+  return gives_known_product<double>(ddot, ambiguous_length) ? 32 : 64;
 }
 
-bool returns_float_as_double(void* sdot) {
-  const float x = 2;
-  const float y = 3;
-  return reinterpret_cast<FortranDot<float>*>(sdot)(&one, &x, &one, &y, &one) != 6;
-}
+bool returns_float_as_double(void* sdot) { return !gives_known_product<float>(sdot, one); }
 
 // The first pointer is either the length 0 or the place for the result.
 bool returns_complex_by_argument(void* zdotc) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "apis/blas/probes.hpp"
 #include "loader/text.hpp"
 
 namespace latebind::detail::blas {
@@ -103,11 +104,7 @@ std::string describe_blis(Binding& binding, const SharedObject& object, const Sc
 std::string describe_flexiblas(Binding& binding, const SharedObject& object, const Scheme&) {
   auto* version = object.function<void(int*, int*, int*)>("flexiblas_get_version");
   if (version == nullptr) return {};
-  int major = 0;
-  int minor = 0;
-  int patch = 0;
-  version(&major, &minor, &patch);
-  binding.version = concat(major, ".", minor, ".", patch);
+  binding.version = version_from(version);
   use_threads(binding, object, "flexiblas_get_num_threads", "flexiblas_set_num_threads");
   return "unknown";
 }

@@ -5,15 +5,6 @@
 namespace latebind::detail::cuda {
 namespace {
 
-constexpr int error_invalid_context = 201;
-constexpr int error_context_is_destroyed = 709;
-
-// A thread may have no context, or one that is not started: cudaSetDevice leaves it so before
-// CUDA 12, and cudaDeviceReset does in every release.
-bool lacks_context(int code) {
-  return code == error_invalid_context || code == error_context_is_destroyed;
-}
-
 // The thread's own context is put back afterwards.
 int in_context(const Table& cuda, void* context, const auto& act) {
   void* own = nullptr;
@@ -45,7 +36,7 @@ void* start_primary_context(const Table& cuda, void* own) {
 bool on_current_device(const Table& cuda, const auto& act) {
   void* own = nullptr;
   if (cuda.cuInit(0) != success || cuda.cuCtxGetCurrent(&own) != success) return false;
-  const int code = own != nullptr ? act() : error_invalid_context;
+  const int code = own != nullptr ? act() : invalid_context;
   if (!lacks_context(code)) return code == success;
   void* primary = start_primary_context(cuda, own);
   return primary != nullptr && in_context(cuda, primary, act) == success;

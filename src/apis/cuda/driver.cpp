@@ -14,9 +14,6 @@ namespace {
 using loader::Rejection;
 using loader::Result;
 
-constexpr int error_stub_library = 34;
-constexpr int error_not_found = 500;
-
 class Driver : public dispatch::TableBinding<Table> {
  public:
   Driver() : TableBinding(function_names, failing_calls) {}
@@ -34,7 +31,7 @@ loader::Probed probe(const loader::SharedObject& object, const loader::ElfInfo&,
   driver->serve_natively(object);
   int version = 0;
   const int code = driver->table.cuDriverGetVersion(&version);
-  if (code == error_stub_library) {
+  if (code == stub_library) {
     return Rejection{Result::link_stub, "it is the CUDA Toolkit's link stub", how_to_install()};
   }
   if (code != success) {
@@ -69,7 +66,7 @@ std::unique_ptr<dispatch::Binding> make_unserved(const loader::ApiSpec&) {
   return std::make_unique<Driver>();
 }
 
-void fail_call(size_t, dispatch::Frame& frame) { frame.return_integer(error_not_found); }
+void fail_call(size_t, dispatch::Frame& frame) { frame.return_integer(not_found); }
 
 const Table& driver_table() { return driver().table; }
 

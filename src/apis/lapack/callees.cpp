@@ -87,7 +87,7 @@ Problem find_blas_problem(const Library& library) {
   };
   void* ddot = library.callee("ddot");
   if (calls_stub(library)) return std::nullopt;
-  if (ddot != nullptr && !blas::computes(ddot)) {
+  if (ddot != nullptr && !blas::is_ddot_right(ddot)) {
     return Rejection{
         Result::wrong_answer,
         concat("it calls the BLAS in ", file_holding(ddot), ", which computes nothing"),

@@ -4,6 +4,7 @@
 #include "apis/blas/api.hpp"
 #include "apis/blas/hazards.hpp"
 #include "apis/blas/mkl.hpp"
+#include "apis/blas/probes.hpp"
 #include "apis/lapack/lapacke.hpp"
 #include "loader/text.hpp"
 
@@ -48,11 +49,7 @@ loader::Probed probe(const loader::SharedObject& object, const ElfInfo& elf,
 
   auto binding = std::make_unique<Binding>();
   binding->serve_natively(object, *prefix);
-  int major = 0;
-  int minor = 0;
-  int patch = 0;
-  binding->table.ilaver_(&major, &minor, &patch);
-  binding->version = concat(major, ".", minor, ".", patch);
+  binding->version = blas::version_from(binding->table.ilaver_);
   if (auto problem = find_own_lapacke_problem(*binding)) return *problem;
   describe_calls(*library, *binding);
   add_lapacke(*binding, *library);

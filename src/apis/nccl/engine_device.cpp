@@ -3,8 +3,8 @@
 #include <atomic>
 
 #include "apis/cuda/allocation.hpp"
-#include "latebind/generated/cuda_table.inc"
 #include "engines/nccl/device.hpp"
+#include "latebind/generated/cuda_table.inc"
 #include "loader/fork_guard.hpp"
 #include "loader/process.hpp"
 #include "loader/shared_object.hpp"
@@ -13,24 +13,13 @@
 namespace latebind::detail::cuda {
 namespace {
 
-enum Code {
-  invalid_value = 1,
-  not_initialized = 3,
-  stub_library = 34,
-  no_device = 100,
-  invalid_context = 201,
-  not_found = 500,
-  context_is_destroyed = 709,
-  capture_unsupported = 900,
-  capture_implicit = 906
-};
 enum Attribute { memory_type = 2, is_managed = 8, device_ordinal = 9 };
 constexpr unsigned host_memory = 1;
 
-void check(int code, const char* function) {
+void throw_if_failed(int code, const char* function) {
   if (code != success) throw DriverError(function, code);
 }
-#define CALL(function, ...) check(driver_table().function(__VA_ARGS__), #function)
+#define CALL(function, ...) throw_if_failed(driver_table().function(__VA_ARGS__), #function)
 
 // It looks again only when a library has come.
 bool is_loaded() {
@@ -50,14 +39,11 @@ auto* stubs_current_device() {
   return loader::SharedObject::global_function<int()>("latebind_stub_cuda_device");
 }
 
-// cudaDeviceReset, and cudaSetDevice before CUDA 12, leave a context current that is not started.
-bool lacks_context(int code) { return code == invalid_context || code == context_is_destroyed; }
-
 std::optional<int> device_of_context() {
   int device = 0;
   const int code = driver_table().cuCtxGetDevice(&device);
   if (lacks_context(code)) return std::nullopt;
-  check(code, "cuCtxGetDevice");
+  throw_if_failed(code, "cuCtxGetDevice");
   return device;
 }
 
@@ -94,7 +80,7 @@ class ContextGuard {
     }
     const int code = cuda_.cuCtxPushCurrent_v2(context);
     if (code != success) release();
-    check(code, "cuCtxPushCurrent");
+    throw_if_failed(code, "cuCtxPushCurrent");
   }
   ContextGuard(const ContextGuard&) = delete;
   ContextGuard& operator=(const ContextGuard&) = delete;
@@ -130,7 +116,7 @@ bool is_started() {
   if (code == not_initialized || code == stub_library || code == no_device || code == not_found) {
     return false;
   }
-  check(code, "cuCtxGetCurrent");
+  throw_if_failed(code, "cuCtxGetCurrent");
   return true;
 }
 
@@ -161,7 +147,7 @@ Location locate(const void* address) {
   }
   // The only answer that means memory which the driver does not know.
   if (code == invalid_value) return {};
-  check(code, "cuPointerGetAttribute");
+  throw_if_failed(code, "cuPointerGetAttribute");
   Location location{type == host_memory ? Place::pinned : Place::device};
   unsigned managed = 0;
   CALL(cuPointerGetAttribute, &managed, is_managed, address);
@@ -192,7 +178,7 @@ void Stream::wait() const {
   const int code = driver_table().cuStreamIsCapturing(handle_, &capture);
   // Nothing can be queued in a context that is not started.
   if (code == context_is_destroyed && is_default(handle_)) return;
-  check(code, "cuStreamIsCapturing");
+  throw_if_failed(code, "cuStreamIsCapturing");
   // Waiting would also spoil the capture.
   if (capture != 0) throw DriverError("cuStreamSynchronize", capture_unsupported);
   CALL(cuStreamSynchronize, handle_);

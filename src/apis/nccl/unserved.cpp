@@ -36,13 +36,6 @@ std::unique_ptr<dispatch::Binding> make_unserved(const loader::ApiSpec&) {
   return binding;
 }
 
-ncclResult_t refuse(size_t index, Level level) noexcept {
-  const bool is_missing = api.report().status == LATEBIND_UNAVAILABLE;
-  const char* text =
-      api.refuse(index, level, first_versions[index], is_missing ? "" : refusal_preface);
-  return is_missing ? ncclSystemError : refuse_with(text);
-}
-
 ncclResult_t refuse_with(const char* text) noexcept {
   dispatch::lasting_error(LATEBIND_ERROR_UNAVAILABLE, text);
   native_error_at_refusal = fingerprint(native_error(current()));
@@ -54,7 +47,11 @@ void fail_call(size_t index, dispatch::Frame& frame) {
   using enum dispatch::Returns;
   if (results[index] == text) return frame.return_text(api.report().text);
   // With no result, the log is the only way to say so.
-  frame.return_integer(refuse(index, results[index] == nothing ? Level::warn : Level::info));
+  const Level level = results[index] == nothing ? Level::warn : Level::info;
+  const bool is_missing = api.report().status == LATEBIND_UNAVAILABLE;
+  const char* reason =
+      api.refuse(index, level, first_versions[index], is_missing ? "" : refusal_preface);
+  frame.return_integer(is_missing ? ncclSystemError : refuse_with(reason));
 }
 
 // Many frameworks print this string and nothing else, so it carries the explanation too.

@@ -9,8 +9,7 @@ namespace latebind::detail::nccl {
 inline constexpr std::string_view refusal_preface =
     "invalid usage. The last call that latebind refused: ";
 
-// These record why, for last_error, and return the code for it. `text` is never freed.
-ncclResult_t refuse(size_t index, Level level = Level::info) noexcept;
+// Records why, for last_error, and returns the code for it. `text` is never freed.
 ncclResult_t refuse_with(const char* text) noexcept;
 
 const char* error_string(ncclResult_t result);
