@@ -67,7 +67,7 @@ typedef struct latebind_library {
 LATEBIND_PUBLIC latebind_api* latebind_define(const latebind_library* library,
                                               latebind_api** handle);
 
-/* Loads the library. Null if `api` is, or if memory ran out. */
+/* Loads the library. Null only if `api` is. */
 LATEBIND_PUBLIC const void* latebind_get_table(latebind_api* api);
 
 /* Logs, once, why `function` cannot be served. If it cannot return an error, calls the failure

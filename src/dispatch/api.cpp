@@ -78,7 +78,7 @@ Api::Configured Api::configure(const std::function<void(loader::Settings&)>& cha
         return Configured::yes;
       }
     }
-    if (!searching_threads_.wait_for_others({.in_all = 5s, .when_blocked = 200ms})) break;
+    if (!searching_threads_.wait_for_others({.total = 5s, .when_blocked = 200ms})) break;
   }
   return Configured::during_search;
 }
@@ -219,7 +219,7 @@ const latebind_report& Api::report() noexcept {
 const char* Api::refuse(size_t index, Level level, std::string_view first_version,
                         std::string_view preface) noexcept {
   const char* text = refusal_text(index, level, first_version, preface);
-  lasting_error(LATEBIND_ERROR_UNAVAILABLE, text);
+  set_static_error(LATEBIND_ERROR_UNAVAILABLE, text);
   return text;
 }
 

@@ -22,18 +22,18 @@ constinit CopyOnWrite<Handler> application_handler;
 
 }  // namespace
 
-latebind_error error(latebind_error code, std::string_view text) noexcept {
+latebind_error set_error(latebind_error code, std::string_view text) noexcept {
   copy_text(text, storage.data(), storage.size());
-  return lasting_error(code, storage.data());
+  return set_static_error(code, storage.data());
 }
 
-latebind_error lasting_error(latebind_error code, const char* text) noexcept {
+latebind_error set_static_error(latebind_error code, const char* text) noexcept {
   latest = text;
   return code;
 }
 
 latebind_error bad_argument(std::string_view text) {
-  return error(LATEBIND_ERROR_BAD_ARGUMENT, printable(text));
+  return set_error(LATEBIND_ERROR_BAD_ARGUMENT, printable(text));
 }
 
 const char* last_error() { return latest; }

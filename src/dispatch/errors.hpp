@@ -10,20 +10,20 @@ namespace latebind::detail::dispatch {
 
 inline constexpr const char* no_memory = "latebind ran out of memory or file descriptors";
 
-// Keeps as much of the text as fits.
-latebind_error error(latebind_error code, std::string_view text) noexcept;
+// These set the thread's last error and return its code. The first copies as much text as fits.
+latebind_error set_error(latebind_error code, std::string_view text) noexcept;
 
 // For a text that is never freed.
-latebind_error lasting_error(latebind_error code, const char* text) noexcept;
+latebind_error set_static_error(latebind_error code, const char* text) noexcept;
 
 latebind_error bad_argument(std::string_view text);
 const char* last_error();
 
-latebind_error guarded(const auto& action) noexcept {
+latebind_error catching_exceptions(const auto& action) noexcept {
   try {
     return action();
   } catch (const std::exception&) {
-    return lasting_error(LATEBIND_ERROR_NO_MEMORY, no_memory);
+    return set_static_error(LATEBIND_ERROR_NO_MEMORY, no_memory);
   }
 }
 

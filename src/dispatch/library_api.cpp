@@ -11,10 +11,11 @@ latebind_api* latebind_define(const latebind_library* library, latebind_api** ha
   latebind_api* api = handle != nullptr ? __atomic_load_n(handle, __ATOMIC_ACQUIRE) : nullptr;
   if (api != nullptr) return api;
   const CancellationGuard no_cancellation;
-  guarded([&] {
+  catching_exceptions([&] {
     if (library == nullptr || handle == nullptr) return bad_argument("an argument is null");
-    if (const std::string flaw = OwnLibrary::flaw_in(*library); !flaw.empty()) {
-      return bad_argument("a library cannot be defined: " + flaw);
+    if (const std::string problem = OwnLibrary::find_description_error(*library);
+        !problem.empty()) {
+      return bad_argument("a library cannot be defined: " + problem);
     }
     auto own = std::make_unique<OwnLibrary>(*library);
     if (__atomic_compare_exchange_n(handle, &api, &own->api(), false, __ATOMIC_ACQ_REL,
@@ -40,7 +41,8 @@ void latebind_refuse(latebind_api* handle, const char* function, int returns_err
     api->refuse(index, level);
   } else {
     // With no API, the last error is already that of latebind_define.
-    if (api != nullptr) lasting_error(LATEBIND_ERROR_BAD_ARGUMENT, "that function is not listed");
+    if (api != nullptr)
+      set_static_error(LATEBIND_ERROR_BAD_ARGUMENT, "that function is not listed");
     log(level, last_error());
   }
   if (returns_error != 0) return;

@@ -27,7 +27,7 @@ class OwnLibrary::OwnBinding : std::vector<Entry>, public Binding {
       : vector(library.failures_), Binding(library.api_->names(), data()) {}
 };
 
-std::string OwnLibrary::flaw_in(const latebind_library& description) {
+std::string OwnLibrary::find_description_error(const latebind_library& description) {
   // Members that are added later are there only if the size covers them.
   constexpr size_t least_size = offsetof(latebind_library, wheels) + sizeof(const char*);
   if (description.size < least_size) return "its size is not sizeof(latebind_library)";

@@ -13,7 +13,7 @@ namespace latebind::detail::dispatch {
 class OwnLibrary : loader::ApiSpec {
  public:
   // What is wrong with a description, if anything.
-  static std::string flaw_in(const latebind_library& description);
+  static std::string find_description_error(const latebind_library& description);
 
   explicit OwnLibrary(const latebind_library& description);
   OwnLibrary(const OwnLibrary&) = delete;

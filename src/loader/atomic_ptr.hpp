@@ -12,11 +12,11 @@ extern "C" {
 namespace latebind::detail {
 
 // An atomic pointer that hands a finished object to other threads. A host's TSan sees our memcpy
-// and strlen but not our atomics, so it is told of each handover.
+// and strlen but not our atomics, so it is told of each release and acquire.
 template <class Value>
 class AtomicPtr {
  public:
-  [[nodiscard]] const Value* load() const noexcept { return received(pointer_.load()); }
+  [[nodiscard]] const Value* load() const noexcept { return acquired(pointer_.load()); }
 
   // For hot paths, which read the object with plain loads.
   [[nodiscard]] const Value* load_unannotated() const noexcept {
@@ -27,12 +27,12 @@ class AtomicPtr {
   bool replace(const Value*& expected, const Value* value) noexcept {
     if (__tsan_release != nullptr) __tsan_release(&pointer_);
     const bool has_replaced = pointer_.compare_exchange_strong(expected, value);
-    expected = received(expected);
+    expected = acquired(expected);
     return has_replaced;
   }
 
  private:
-  const Value* received(const Value* value) const noexcept {
+  const Value* acquired(const Value* value) const noexcept {
     if (__tsan_acquire != nullptr) __tsan_acquire(&pointer_);
     return value;
   }

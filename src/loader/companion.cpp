@@ -10,7 +10,7 @@
 namespace latebind::detail::loader {
 namespace {
 
-constinit std::atomic<ThreadId> turn_holder = 0;
+constinit std::atomic<ThreadId> companion_lock_owner = 0;
 
 bool are_identical(const std::string& one, const std::string& other) {
   if (real_path(one) == real_path(other)) return true;
@@ -40,15 +40,16 @@ Expected<std::string> find_companion(const std::string& library, const std::stri
 
 CompanionLock::CompanionLock() {
   using namespace std::chrono_literals;
-  const ThreadId self = ask_thread_id();
-  for (ThreadId holder = 0; !(has_it_ = turn_holder.compare_exchange_strong(holder, self));) {
-    if (holder == self || !wait_for_others({&turn_holder, 1}, {5s, 5s})) return;
+  const ThreadId self = current_thread_id();
+  for (ThreadId holder = 0;
+       !(owns_lock_ = companion_lock_owner.compare_exchange_strong(holder, self));) {
+    if (holder == self || !wait_for_others({&companion_lock_owner, 1}, {5s, 5s})) return;
     if (is_in_this_process(holder)) holder = 0;
   }
 }
 
 CompanionLock::~CompanionLock() {
-  if (has_it_) turn_holder = 0;
+  if (owns_lock_) companion_lock_owner = 0;
 }
 
 }  // namespace latebind::detail::loader

@@ -23,7 +23,7 @@ class CompanionLock {
   ~CompanionLock();
 
  private:
-  bool has_it_ = false;
+  bool owns_lock_ = false;
 };
 
 }  // namespace latebind::detail::loader

@@ -54,7 +54,8 @@ std::optional<int> wait_for(pid_t copy, int blocked_milliseconds) {
   return std::nullopt;
 }
 
-std::optional<int> run_in_copy(const std::function<void()>& work, int output, int patience) {
+std::optional<int> run_in_child(const std::function<void()>& work, int output,
+                                int blocked_milliseconds) {
   // The locks that the work is sure to need: two are held, and the dynamic linker's was just free.
   const std::array streams{stdout, stderr};
   std::array<bool, 2> is_held{};
@@ -70,7 +71,7 @@ std::optional<int> run_in_copy(const std::function<void()>& work, int output, in
   }
   // Where the system forbids a copy, a sound library must still be usable.
   if (copy < 0) return W_EXITCODE(status_survived, 0);
-  if (copy > 0) return wait_for(copy, patience);
+  if (copy > 0) return wait_for(copy, blocked_milliseconds);
   try {
     detach_from_host(output);
     work();
@@ -80,7 +81,7 @@ std::optional<int> run_in_copy(const std::function<void()>& work, int output, in
 }
 
 // A colour code on a line of its own does not count.
-std::string last_sentence(int file) {
+std::string read_last_line(int file) {
   std::array<char, 512> text{};
   const off_t start = std::max<off_t>(lseek(file, 0, SEEK_END) - off_t{text.size() - 1}, 0);
   if (pread(file, text.data(), text.size() - 1, start) <= 0) return {};
@@ -94,10 +95,10 @@ std::string last_sentence(int file) {
 Problem find_problem_in_dry_run(const std::function<void()>& work) {
   const int output = memfd_create("latebind", MFD_CLOEXEC);
   if (output < 0) throw_if_shortage(errno);
-  const std::shared_ptr<void> at_the_end(nullptr, [output](void*) { close(output); });
+  const std::shared_ptr<void> scope_exit(nullptr, [output](void*) { close(output); });
   std::optional<int> status;
   for (int milliseconds = 10; milliseconds <= 200 && !status; milliseconds += milliseconds / 2) {
-    status = run_in_copy(work, output, milliseconds);
+    status = run_in_child(work, output, milliseconds);
   }
   if (!status) {
     return Rejection{Result::no_resources,
@@ -105,10 +106,10 @@ Problem find_problem_in_dry_run(const std::function<void()>& work) {
                      "call latebind_load before the program starts other threads"};
   }
   if (WIFEXITED(*status) && WEXITSTATUS(*status) == status_survived) return std::nullopt;
-  const std::string last_words = last_sentence(output);
+  const std::string last_line = read_last_line(output);
   return Rejection{Result::load_failed,
                    concat("it ended a copy of this process that tried it",
-                          last_words.empty() ? "" : ", saying: ", last_words),
+                          last_line.empty() ? "" : ", saying: ", last_line),
                    "complete its installation, or give it a back end"};
 }
 

@@ -45,9 +45,9 @@ bool is_c_runtime(std::string_view soname) {
          soname.starts_with("libgcc_s.so") || soname.starts_with("ld-linux");
 }
 
-Rejection blame(const std::string& dependency, const Rejection& flaw) {
+Rejection blame(const std::string& dependency, const Rejection& problem) {
   return {Result::missing_dependency,
-          concat("it needs ", dependency, " (", name_of(flaw.result), ": ", flaw.reason, ")"),
+          concat("it needs ", dependency, " (", name_of(problem.result), ": ", problem.reason, ")"),
           "repair or reinstall that file"};
 }
 

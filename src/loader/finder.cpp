@@ -101,8 +101,8 @@ bool Finder::in_cache() {
   constexpr const char* source = "ld.so.cache";
   Expected<LdCache>& cache = host_.cache();
   if (!cache) {
-    const Rejection& flaw = cache.rejection();
-    if (flaw.result != Result::not_found) report_.add(ld_cache_path, source, flaw);
+    const Rejection& problem = cache.rejection();
+    if (problem.result != Result::not_found) report_.add(ld_cache_path, source, problem);
     return false;
   }
   report_.places.push_back({ld_cache_path, source});

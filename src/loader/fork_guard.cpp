@@ -9,7 +9,7 @@ namespace latebind::detail {
 namespace {
 
 using namespace std::chrono_literals;
-constexpr Patience patience{.in_all = 1s, .when_blocked = 50ms};
+constexpr Timeouts fork_timeouts{.total = 1s, .when_blocked = 50ms};
 
 constinit ThreadSet guarded_threads, forking_threads;
 constinit std::atomic<int> forks = 0;
@@ -35,7 +35,7 @@ void before_fork() {
   self.is_forking = true;
   self.as_forking = forking_threads.add(ForkGuard::this_thread());
   ++forks;
-  static_cast<void>(guarded_threads.wait_for_others(patience));
+  static_cast<void>(guarded_threads.wait_for_others(fork_timeouts));
   call_late_handlers();
 }
 
@@ -47,7 +47,7 @@ void after_fork_in_parent() {
 
 void after_fork_in_child() {
   self.is_forking = false;
-  self.id = ask_thread_id();
+  self.id = current_thread_id();
   forks = 0;
   forking_threads.clear();
   guarded_threads.clear();
@@ -72,7 +72,7 @@ void ForkGuard::enter() {
   self.as_guarded = guarded_threads.add(thread);
   for (bool may_wait = true; may_wait && is_another_forking();) {
     ThreadSet::remove(self.as_guarded);
-    may_wait = forking_threads.wait_for_others(patience);
+    may_wait = forking_threads.wait_for_others(fork_timeouts);
     self.as_guarded = guarded_threads.add(thread);
   }
 }
@@ -81,13 +81,13 @@ void ForkGuard::leave() {
   if (--self.guards > 0) return;
   ThreadSet::remove(self.as_guarded);
   // The fork that waited goes first: this thread is about to call the library that it has loaded.
-  if (is_another_forking()) static_cast<void>(forking_threads.wait_for_others(patience));
+  if (is_another_forking()) static_cast<void>(forking_threads.wait_for_others(fork_timeouts));
 }
 
 ThreadId ForkGuard::this_thread() {
   if (self.id == 0) {
     register_handlers();
-    self.id = ask_thread_id();
+    self.id = current_thread_id();
   }
   return self.id;
 }

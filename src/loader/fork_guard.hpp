@@ -16,7 +16,7 @@ class ForkGuard {
   static void enter();
   static void leave();
 
-  // As ask_thread_id(), with no system call after the first.
+  // As current_thread_id(), with no system call after the first.
   static ThreadId this_thread();
 
   // glibc does not run a fork handler that was registered during that fork. This has the next fork

@@ -68,7 +68,7 @@ Rejection diagnose(const std::string& error, const std::string& path) {
 }
 
 // A failure would stay behind for the host's next dlerror().
-void* forgetting_failure(void* result) {
+void* clearing_dlerror(void* result) {
   if (result == nullptr) dlerror();
   return result;
 }
@@ -121,7 +121,7 @@ Expected<SharedObject> SharedObject::open(const std::string& path, int binding) 
 }
 
 std::optional<SharedObject> SharedObject::if_loaded(const std::string& path) {
-  void* handle = forgetting_failure(dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL | RTLD_NOLOAD));
+  void* handle = clearing_dlerror(dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL | RTLD_NOLOAD));
   if (handle == nullptr) return std::nullopt;
   return SharedObject(handle);
 }
@@ -136,7 +136,7 @@ SharedObject::~SharedObject() {
 }
 
 void* SharedObject::symbol(const char* name) const {
-  return forgetting_failure(dlsym(handle_, name));
+  return clearing_dlerror(dlsym(handle_, name));
 }
 
 std::vector<std::string> SharedObject::search_folders() const {
@@ -161,7 +161,7 @@ bool SharedObject::holds(const void* symbol) const {
 }
 
 void* SharedObject::global_symbol(const char* name) {
-  return forgetting_failure(dlsym(RTLD_DEFAULT, name));
+  return clearing_dlerror(dlsym(RTLD_DEFAULT, name));
 }
 
 void* SharedObject::bound_symbol(const char* name) const {

@@ -13,7 +13,7 @@
 
 namespace latebind::detail {
 
-ThreadId ask_thread_id() { return static_cast<ThreadId>(syscall(SYS_gettid)); }
+ThreadId current_thread_id() { return static_cast<ThreadId>(syscall(SYS_gettid)); }
 
 bool is_waiting_for_lock(ThreadId thread) {
   std::array<char, 64> path{};
@@ -32,22 +32,22 @@ bool is_in_this_process(ThreadId thread) {
   return syscall(SYS_tgkill, getpid(), thread, 0) == 0 || errno != ESRCH;
 }
 
-bool wait_for_others(std::span<const std::atomic<ThreadId>> threads, Patience patience) {
-  // Pauses are counted, not timed, so that a process which was suspended has lost no patience.
+bool wait_for_others(std::span<const std::atomic<ThreadId>> threads, Timeouts timeouts) {
+  // Pauses are counted, not timed, so that a process which was suspended does not time out.
   constexpr std::chrono::milliseconds pause{1};
   const CancellationGuard no_cancellation;
-  const ThreadId self = ask_thread_id();
-  for (;; patience.in_all -= pause) {
+  const ThreadId self = current_thread_id();
+  for (;; timeouts.total -= pause) {
     bool is_any_listed = false;
-    bool is_any_moving = false;
+    bool is_any_running = false;
     for (const ThreadId thread : threads) {
       if (thread == self || !is_in_this_process(thread)) continue;
       is_any_listed = true;
-      is_any_moving = is_any_moving || !is_waiting_for_lock(thread);
+      is_any_running = is_any_running || !is_waiting_for_lock(thread);
     }
     if (!is_any_listed) return true;
-    if (!is_any_moving) patience.when_blocked -= pause;
-    if (patience.in_all < pause || patience.when_blocked < pause) return false;
+    if (!is_any_running) timeouts.when_blocked -= pause;
+    if (timeouts.total < pause || timeouts.when_blocked < pause) return false;
     std::this_thread::sleep_for(pause);
   }
 }

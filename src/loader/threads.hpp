@@ -13,7 +13,7 @@ namespace latebind::detail {
 // The kernel's id of a thread; 0 is none.
 using ThreadId = pid_t;
 
-ThreadId ask_thread_id();
+ThreadId current_thread_id();
 
 // False, in a forked child, for every thread of the parent.
 bool is_in_this_process(ThreadId thread);
@@ -21,14 +21,14 @@ bool is_in_this_process(ThreadId thread);
 // False if /proc cannot say. The thread may be a child process.
 bool is_waiting_for_lock(ThreadId thread);
 
-struct Patience {
-  std::chrono::milliseconds in_all;
+struct Timeouts {
+  std::chrono::milliseconds total;
   // While every awaited thread is itself waiting for a lock.
   std::chrono::milliseconds when_blocked;
 };
 
-// Waits until `threads` lists no other thread of this process. False if patience ran out.
-bool wait_for_others(std::span<const std::atomic<ThreadId>> threads, Patience patience);
+// Waits until `threads` lists no other thread of this process. False on a timeout.
+bool wait_for_others(std::span<const std::atomic<ThreadId>> threads, Timeouts timeouts);
 
 class ThreadSet {
  public:
@@ -42,8 +42,8 @@ class ThreadSet {
   // Threads that stayed behind in a parent process do not count.
   [[nodiscard]] bool is_empty() const;
 
-  [[nodiscard]] bool wait_for_others(Patience patience) const {
-    return detail::wait_for_others(entries_, patience);
+  [[nodiscard]] bool wait_for_others(Timeouts timeouts) const {
+    return detail::wait_for_others(entries_, timeouts);
   }
 
  private:

@@ -12,7 +12,7 @@
 namespace latebind::detail::loader {
 namespace {
 
-Rejection leads_back() {
+Rejection forwards_to_latebind() {
   return {Result::self, "it is latebind itself, or forwards its calls to latebind",
           "name the real library instead"};
 }
@@ -43,7 +43,7 @@ class Probing {
   bool is_reentered_ = false;
 };
 
-Problem find_stub_folder(const Candidate& candidate) {
+Problem find_link_stub_problem(const Candidate& candidate) {
   if (candidate.is_named || candidate.is_loaded) return std::nullopt;
   if (file_name(parent_of(candidate.path)) != "stubs") return std::nullopt;
   return Rejection{Result::link_stub, "it is in a folder of link-time stubs, which compute nothing",
@@ -68,11 +68,11 @@ const Provider& identify(const ElfInfo& elf, const ApiSpec& spec) {
   const Provider* unmarked = nullptr;
   for (const Provider& provider : spec.providers) {
     const auto is_defined = [&](auto marker) { return elf.defines(marker); };
-    const auto is_kin = [&](auto start) {
+    const auto is_in_family = [&](auto start) {
       return elf.soname().starts_with(start) || elf.needs(start);
     };
     if (std::ranges::any_of(words(provider.markers), is_defined) ||
-        std::ranges::any_of(words(provider.family), is_kin)) {
+        std::ranges::any_of(words(provider.family), is_in_family)) {
       return provider;
     }
     if (!provider.markers.empty() || !provider.family.empty()) continue;
@@ -84,7 +84,7 @@ const Provider& identify(const ElfInfo& elf, const ApiSpec& spec) {
 Expected<const Provider*> screen(const ElfInfo& elf, const Requirements& requirements) {
   const ApiSpec& spec = requirements.spec;
   const auto required = words(spec.required_symbols);
-  if (elf.leads_to_latebind()) return leads_back();
+  if (elf.leads_to_latebind()) return forwards_to_latebind();
   const auto is_defined = [&](std::string_view symbol) { return elf.defines(symbol); };
   const std::string fix = concat("use a complete ", spec.title, " library");
   if (auto problem = find_missing(required, is_defined, fix)) return *problem;
@@ -111,7 +111,7 @@ Probed probe(const SharedObject& object, const ElfInfo& elf, const Provider& pro
   }
   // A stub's rules and record are about the program's calls.
   if (stub != nullptr) stub->set_probing(1);
-  const std::shared_ptr<void> at_the_end(nullptr, [&](void*) {
+  const std::shared_ptr<void> scope_exit(nullptr, [&](void*) {
     if (stub != nullptr) stub->set_probing(0);
   });
   const ProbeHooks& probe_hooks = *requirements.spec.probe_hooks;
@@ -168,9 +168,9 @@ Expected<SharedObject> open(const std::string& path, const std::string& companio
 Expected<Loaded> load(const Candidate& candidate, const Requirements& requirements, Host& host,
                       std::vector<std::string>& opened);
 
-Problem find_problem_in_a_copy(const Candidate& candidate, const ElfInfo& elf,
-                               const Provider* provider, const Requirements& requirements,
-                               Host& host) {
+Problem find_problem_in_child(const Candidate& candidate, const ElfInfo& elf,
+                              const Provider* provider, const Requirements& requirements,
+                              Host& host) {
   const auto may_end_process = requirements.spec.probe_hooks->may_end_process;
   // A file with a dependency that was not found has no provider yet.
   const Provider& known = provider != nullptr ? *provider : identify(elf, requirements.spec);
@@ -189,7 +189,7 @@ Problem find_problem_in_a_copy(const Candidate& candidate, const ElfInfo& elf,
 
 Expected<Loaded> load(const Candidate& candidate, const Requirements& requirements, Host& host,
                       std::vector<std::string>& opened) {
-  if (auto problem = find_stub_folder(candidate)) return *problem;
+  if (auto problem = find_link_stub_problem(candidate)) return *problem;
   Expected<ElfInfo> elf = candidate.is_loaded
                               ? ElfInfo::of_loaded(candidate.path)
                               : ElfInfo::inspect(candidate.path, host, requirements.spec.companion);
@@ -205,8 +205,8 @@ Expected<Loaded> load(const Candidate& candidate, const Requirements& requiremen
   }
 
   if (auto problem = find_unfinished_load(*elf)) return *problem;
-  if (auto problem = find_problem_in_a_copy(candidate, *elf, provider ? *provider : nullptr,
-                                            requirements, host))
+  if (auto problem = find_problem_in_child(candidate, *elf, provider ? *provider : nullptr,
+                                           requirements, host))
     return *problem;
   std::optional<OwnLoad> own_load;
   if (!candidate.is_loaded) own_load.emplace(elf->new_files());
@@ -220,9 +220,9 @@ Expected<Loaded> load(const Candidate& candidate, const Requirements& requiremen
   }
 
   Probing probing(*object);
-  if (probing.is_reentered()) return leads_back();
+  if (probing.is_reentered()) return forwards_to_latebind();
   auto accepted = probe(*object, *elf, **provider, requirements);
-  if (probing.is_reentered()) return leads_back();
+  if (probing.is_reentered()) return forwards_to_latebind();
   if (!accepted) return accepted.rejection();
   // A stub never calls its own exports.
   if (!elf->is_stub()) {

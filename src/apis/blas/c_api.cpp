@@ -14,10 +14,11 @@ const blas::Threads* threads() {
 }
 
 latebind_error open(const char* selection, const auto& use) noexcept {
-  return dispatch::guarded([&] {
+  return dispatch::catching_exceptions([&] {
     if (selection == nullptr) return dispatch::bad_argument("the selection is null");
     auto binding = api.open(selection);
-    if (!binding) return dispatch::error(LATEBIND_ERROR_UNAVAILABLE, binding.rejection().reason);
+    if (!binding)
+      return dispatch::set_error(LATEBIND_ERROR_UNAVAILABLE, binding.rejection().reason);
     use(**binding);
     return LATEBIND_OK;
   });
@@ -28,7 +29,7 @@ latebind_error open(const char* selection, const auto& use) noexcept {
 int latebind_blas_get_threads() { return threads() != nullptr ? threads()->get() : 0; }
 
 latebind_error latebind_blas_set_threads(int count) {
-  if (count < 1) return dispatch::error(LATEBIND_ERROR_BAD_ARGUMENT, "the count is below 1");
+  if (count < 1) return dispatch::set_error(LATEBIND_ERROR_BAD_ARGUMENT, "the count is below 1");
   if (threads() == nullptr) return latebind_load(&api);
   threads()->set(count);
   return LATEBIND_OK;

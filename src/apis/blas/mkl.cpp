@@ -113,7 +113,7 @@ Problem Mkl::find_threading_problem(std::string_view name) {
                              concat("its threading layer ", name, " needs ", what),
                              "install that, or unset MKL_THREADING_LAYER"};
   };
-  if (auto flaw = ElfInfo::find_dependency_problem(part(layer.part))) return flaw;
+  if (auto problem = ElfInfo::find_dependency_problem(part(layer.part))) return problem;
   auto elf = ElfInfo::inspect(part(layer.part), host_);
   if (!elf) return elf.rejection();
   if (!elf->is_complete()) return lacks("a library that was not found");
@@ -140,13 +140,13 @@ loader::Expected<std::string_view> Mkl::choose_threading() {
   const auto all_kernels = kernels();
   for (const auto& files : {needed, all_kernels}) {
     for (const std::string& file : files) {
-      if (auto flaw = ElfInfo::find_dependency_problem(file)) return *flaw;
+      if (auto problem = ElfInfo::find_dependency_problem(file)) return *problem;
     }
   }
 
   std::string_view layer = users_layer().empty() ? safe_threading() : users_layer();
-  if (const Problem flaw = find_threading_problem(layer)) {
-    if (!users_layer().empty() || find_threading_problem("sequential")) return *flaw;
+  if (const Problem problem = find_threading_problem(layer)) {
+    if (!users_layer().empty() || find_threading_problem("sequential")) return *problem;
     layer = "sequential";
   }
 

@@ -76,7 +76,7 @@ Rows rows_of(const Call& call) {
 }
 
 // What is wrong with one argument of a column-major call; empty if nothing is.
-std::string find_flaw(const Call& call, Parameter parameter) {
+std::string describe_if_invalid(const Call& call, Parameter parameter) {
   if (is_option(parameter.kind))
     return is_valid_option(call, parameter) ? "" : "an option is invalid";
   if (parameter.kind != Kind::integer) return {};
@@ -92,18 +92,19 @@ std::string find_flaw(const Call& call, Parameter parameter) {
   return value >= least ? "" : concat("a leading dimension is ", value, ", below ", least);
 }
 
-struct Flaw {
+struct BadArgument {
   Index position;
   std::string text;
 };
 
-std::optional<Flaw> first_flaw(const Call& call) {
+std::optional<BadArgument> first_bad_argument(const Call& call) {
   // Level 1 takes any value.
   if (!call.routine->has(offsetof(Call, layout))) return std::nullopt;
   const Call view = to_column_major(call);
   Index position = 0;
   for (const Parameter parameter : call.routine->parameters()) {
-    if (std::string text = find_flaw(view, parameter); !text.empty()) return Flaw{position, text};
+    if (std::string text = describe_if_invalid(view, parameter); !text.empty())
+      return BadArgument{position, text};
     ++position;
   }
   return std::nullopt;
@@ -111,7 +112,7 @@ std::optional<Flaw> first_flaw(const Call& call) {
 
 // As reference CBLAS does: by the Fortran routine's name, and the position in the column-major
 // call.
-void tell_xerbla(const Routine& routine, Index position) {
+void call_xerbla(const Routine& routine, Index position) {
   const std::string name = name_for_xerbla(routine);
   const int wide_enough_for_any_xerbla[] = {static_cast<int>(position), 0};
   xerbla_(name.c_str(), wide_enough_for_any_xerbla, name.size());
@@ -125,13 +126,13 @@ std::string name_for_xerbla(const Routine& routine) {
   return name;
 }
 
-bool is_valid(const Call& call) { return !first_flaw(call); }
+bool is_valid(const Call& call) { return !first_bad_argument(call); }
 
 bool validate(const Call& call) {
-  const auto flaw = first_flaw(call);
-  if (!flaw) return true;
-  if (xerbla_ == nullptr) throw Refusal{concat("bad argument: ", flaw->text)};
-  tell_xerbla(*call.routine, flaw->position);
+  const auto bad = first_bad_argument(call);
+  if (!bad) return true;
+  if (xerbla_ == nullptr) throw Refusal{concat("bad argument: ", bad->text)};
+  call_xerbla(*call.routine, bad->position);
   return false;
 }
 

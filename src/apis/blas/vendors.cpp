@@ -38,7 +38,7 @@ constexpr Quirks all_quirks[] = {
      .has_wide_offsets = true,
      .has_narrow_index = true,
      .wrong_when_trivial = {netlib_hangs},
-     .untold_threading = "unknown"},
+     .default_threading = "unknown"},
     {.provider = "atlas",
      .has_narrow_index = true,
      .axpby_prefix = "catlas_",
@@ -135,7 +135,7 @@ std::string describe_vendor(Binding& binding, const SharedObject& object, const 
   for (const auto describe : {describe_openblas, describe_mkl, describe_blis, describe_flexiblas}) {
     if (threading.empty()) threading = describe(binding, object, scheme);
   }
-  return threading.empty() ? quirks.untold_threading : threading;
+  return threading.empty() ? quirks.default_threading : threading;
 }
 
 }  // namespace latebind::detail::blas

@@ -26,7 +26,7 @@ struct Quirks {
   std::array<std::string_view, 2> wrong_when_trivial{};
   // Some of those calls have an output to scale, which only the built-in BLAS can do for it.
   bool needs_engine = false;
-  const char* untold_threading = "none";
+  const char* default_threading = "none";
 };
 
 const Quirks& quirks_of(std::string_view provider, const loader::SharedObject& object);

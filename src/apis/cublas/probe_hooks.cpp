@@ -69,8 +69,8 @@ loader::Probed probe(const loader::SharedObject& object, const ElfInfo&, const l
   binding->version = version_of(table.cublasGetProperty);
   if (auto problem = find_major_version_problem(binding->version)) return *problem;
 
-  void* light = reinterpret_cast<void*>(table.cublasLtGetProperty);
-  binding->details = {{"cublaslt", loader::file_holding(light)}};
+  void* in_cublaslt = reinterpret_cast<void*>(table.cublasLtGetProperty);
+  binding->details = {{"cublaslt", loader::file_holding(in_cublaslt)}};
   binding->unusable = cuda::find_missing_gpu_or_driver();
   if (binding->unusable)
     table.cublasGetStatusString = table.cublasLtGetStatusString = status_string;

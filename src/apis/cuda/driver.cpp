@@ -20,7 +20,7 @@ class Driver : public dispatch::TableBinding<Table> {
 
   // Another library of this name, or one that is preloaded in front of it, may reach a GPU
   // elsewhere, of which this machine's files say nothing.
-  bool is_nvidias_own = false;
+  bool is_from_nvidia = false;
 };
 
 std::string how_to_install() { return std::string(api.spec().how_to_install); }
@@ -40,7 +40,7 @@ loader::Probed probe(const loader::SharedObject& object, const loader::ElfInfo&,
   }
   driver->version = concat(version / 1000, ".", version % 1000 / 10);
   // Only NVIDIA's has the interface for its debugger.
-  driver->is_nvidias_own = object.holds(object.symbol("cudbgGetAPI")) &&
+  driver->is_from_nvidia = object.holds(object.symbol("cudbgGetAPI")) &&
                            object.bound_symbol("cuInit") == object.symbol("cuInit");
   return {std::move(driver)};
 }
@@ -55,7 +55,7 @@ const Driver& driver() {
 
 Gpus find_gpus() {
   if (auto gpus = ask_driver(driver().table)) return *gpus;
-  return driver().is_nvidias_own ? inspect_machine() : Gpus{};
+  return driver().is_from_nvidia ? inspect_machine() : Gpus{};
 }
 
 }  // namespace

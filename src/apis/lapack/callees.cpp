@@ -65,7 +65,7 @@ Problem find_wrong_factorisation(const Library& library) {
                                                          &info);
     return info;
   };
-  if (calls_stub(library) || factorises_rightly(factorise)) return std::nullopt;
+  if (calls_stub(library) || is_dgetrf_right(factorise)) return std::nullopt;
   return blas::wrong_answer("dgetrf_");
 }
 
@@ -81,9 +81,9 @@ Problem find_interposition(const Library& library) {
 }
 
 Problem find_blas_problem(const Library& library) {
-  const auto mismatch = [](void* callee, std::string_view flaw, const char* fix) {
+  const auto mismatch = [](void* callee, std::string_view difference, const char* fix) {
     return Rejection{Result::wrong_abi,
-                     concat("it calls the BLAS in ", file_holding(callee), ", ", flaw), fix};
+                     concat("it calls the BLAS in ", file_holding(callee), ", ", difference), fix};
   };
   void* ddot = library.callee("ddot");
   if (calls_stub(library)) return std::nullopt;
@@ -116,7 +116,7 @@ void* Library::callee(std::string_view name) const {
   return object.callee(concat(prefix, name, "_").c_str());
 }
 
-bool factorises_rightly(const std::function<int(double* matrix, int* pivots)>& dgetrf) {
+bool is_dgetrf_right(const std::function<int(double* matrix, int* pivots)>& dgetrf) {
   std::array<double, 4> matrix{2, 4, 4, 2};
   std::array<int, 2> pivots{};
   return dgetrf(matrix.data(), pivots.data()) == 0 && pivots == std::array{2, 2} &&
@@ -131,9 +131,10 @@ loader::Expected<Library> library_holding(const void* routine, std::string_view 
                      "name the file that has them all"};
   }
   Library library{std::move(*holder), prefix};
-  for (const auto check : {prepare_blas, find_integer_mismatch, find_interposition,
-                           find_blas_problem, find_wrong_factorisation, find_float_mismatch}) {
-    if (auto problem = check(library)) return *problem;
+  for (const auto find_problem :
+       {prepare_blas, find_integer_mismatch, find_interposition, find_blas_problem,
+        find_wrong_factorisation, find_float_mismatch}) {
+    if (auto problem = find_problem(library)) return *problem;
   }
   return library;
 }

@@ -24,7 +24,7 @@ struct Library {
 inline constexpr std::string_view core_routines = "dgesv_ dgetrf_ dpotrf_ dsyev_ ilaver_ slamch_";
 
 // Has `dgetrf` factorise a column-major matrix of order 2, which takes it through level 3 of BLAS.
-bool factorises_rightly(const std::function<int(double* matrix, int* pivots)>& dgetrf);
+bool is_dgetrf_right(const std::function<int(double* matrix, int* pivots)>& dgetrf);
 
 // The LAPACK that has this routine, unless it would be miscalled or would miscall another library.
 loader::Expected<Library> library_holding(const void* routine, std::string_view prefix);

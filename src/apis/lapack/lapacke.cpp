@@ -19,7 +19,7 @@ loader::Problem find_wrong_factorisation(decltype(Table::LAPACKE_dgetrf_work) dg
   const auto factorise = [&](double* matrix, int* pivots) {
     return dgetrf(column_major, 2, 2, matrix, 2, pivots);
   };
-  if (factorises_rightly(factorise)) return std::nullopt;
+  if (is_dgetrf_right(factorise)) return std::nullopt;
   return blas::wrong_answer("LAPACKE_dgetrf_work");
 }
 
@@ -55,7 +55,7 @@ constexpr loader::ApiSpec lapacke_spec{.name = "lapacke",
 
 // LAPACKE asks for liblapack.so.3, and gets whichever is loaded or else the system's choice. Debian
 // puts one that is over OpenBLAS beside each OpenBLAS.
-Library load_twin(const Library& library, std::string_view folder) {
+Library load_sibling_lapack(const Library& library, std::string_view folder) {
   const std::string soname = "liblapack.so.3";
   const std::string path = loader::join_path(folder, soname);
   loader::Host host;
@@ -69,12 +69,12 @@ Library load_twin(const Library& library, std::string_view folder) {
   }
   auto object = SharedObject::load(path);
   if (!object) return {};
-  Library twin{std::move(*object), library.prefix};
-  return twin.callee("dgemm") == library.callee("dgemm") ? std::move(twin) : Library{};
+  Library sibling{std::move(*object), library.prefix};
+  return sibling.callee("dgemm") == library.callee("dgemm") ? std::move(sibling) : Library{};
 }
 
 // A file for another processor says little, unless it is all there is.
-const loader::Attempt& most_telling(const loader::Report& report) {
+const loader::Attempt& most_relevant_attempt(const loader::Report& report) {
   for (const loader::Attempt& attempt : report.attempts) {
     if (attempt.result != loader::Result::wrong_architecture) return attempt;
   }
@@ -95,14 +95,14 @@ void add_lapacke(Binding& binding, const Library& library) {
     return;
   }
   const std::string folder(loader::parent_of(file_holding(library.routine("dgesv"))));
-  const Library twin = load_twin(library, folder);
+  const Library sibling = load_sibling_lapack(library, folder);
   loader::Settings settings;
   settings.folders = {folder};
   auto [report, object, accepted] = loader::search(lapacke_spec, settings);
   if (!accepted && report.met_shortage()) throw std::bad_alloc();
   binding.details.push_back({"lapacke", accepted ? loader::real_path(report.path) : "none"});
   if (!accepted) {
-    const loader::Attempt& first = most_telling(report);
+    const loader::Attempt& first = most_relevant_attempt(report);
     binding.notes.push_back(
         concat("there is no LAPACKE (", first.path, ": ", first.reason, "): ", first.fix));
     binding.lapacke_absence = printable(concat("There is no LAPACKE: ", first.fix, ". "));
@@ -110,7 +110,7 @@ void add_lapacke(Binding& binding, const Library& library) {
   }
   void* callee = object.callee("dgesv_");
   if (callee != library.routine("dgesv") &&
-      !(twin.object != SharedObject{} && callee == twin.routine("dgesv"))) {
+      !(sibling.object != SharedObject{} && callee == sibling.routine("dgesv"))) {
     binding.notes.push_back(concat("LAPACKE calls another LAPACK, ", file_holding(callee)));
   }
   // This also brings the Fortran routines that Netlib keeps apart, in libtmglib.

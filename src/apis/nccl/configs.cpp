@@ -91,7 +91,7 @@ int value_in(const Config& config, const Member& member) {
   return *reinterpret_cast<void* const*>(bytes) != nullptr ? 1 : NCCL_CONFIG_UNDEF_INT;
 }
 
-std::string describe_lack(const Member& member) {
+std::string describe_unsupported(const Member& member) {
   const loader::Report& report = current().report();
   const char* owner = member.owner == Struct::communicator ? "ncclConfig_t" : "ncclCollConfig_t";
   const std::string found =
@@ -109,7 +109,7 @@ ncclResult_t refuse_member(size_t index) {
   const std::string* known = refusals[index].load();
   if (known == nullptr) {
     auto text =
-        std::make_unique<std::string>(concat(refusal_preface, describe_lack(members[index]),
+        std::make_unique<std::string>(concat(refusal_preface, describe_unsupported(members[index]),
                                              " Install a newer one, or leave that member unset."));
     if (refusals[index].replace(known, text.get())) known = text.release();
   }
@@ -119,11 +119,12 @@ ncclResult_t refuse_member(size_t index) {
 
 void log_member(size_t index) {
   if (is_logged[index].exchange(true)) return;
-  log(Level::warn, concat(describe_lack(members[index]), " It only tunes NCCL, so it is ignored."));
+  log(Level::warn,
+      concat(describe_unsupported(members[index]), " It only tunes NCCL, so it is ignored."));
 }
 
 template <class Config>
-ncclResult_t check(const Config* config) noexcept try {
+ncclResult_t validate(const Config* config) noexcept try {
   constexpr Struct owner =
       std::is_same_v<Config, ncclConfig_t> ? Struct::communicator : Struct::collective;
   // A config that was never initialised is the provider's to refuse.
@@ -153,10 +154,10 @@ class Arguments {
  public:
   void read(const auto&) {}
   void read(ncclComm_t* made) { made_ = made; }
-  void read(const ncclCollConfig_t* config) { result_ = check(config); }
+  void read(const ncclCollConfig_t* config) { result_ = validate(config); }
 
   void read(ncclConfig_t*& config) {
-    result_ = check(config);
+    result_ = validate(config);
     // Before 2.17 the initializer set `blocking` to 1, and NCCL refuses the later "unset".
     if (config == nullptr || current().config_version >= first_with_unset_values) return;
     if (config->magic != NCCL_API_MAGIC || config->blocking != NCCL_CONFIG_UNDEF_INT) return;
@@ -186,7 +187,7 @@ ncclResult_t checked(Parameters... parameters) {
 
 // What the provider lacks stays refused by the function's name.
 template <auto... functions>
-void check_served(Binding& binding) {
+void wrap_if_served(Binding& binding) {
   const auto replace = [&](auto& member, std::remove_reference_t<decltype(member)> function) {
     if (binding.serves(member)) member = function;
   };
@@ -205,13 +206,13 @@ void add_config_checks(Binding& binding, int version_code) {
     // These two are emulated where they are not served.
     table.ncclCommInitRankConfig = checked<&Table::ncclCommInitRankConfig>;
     table.ncclCommInitRankScalable = checked<&Table::ncclCommInitRankScalable>;
-    check_served<&Table::ncclCommSplit, &Table::ncclCommShrink, &Table::ncclCommGrow>(binding);
+    wrap_if_served<&Table::ncclCommSplit, &Table::ncclCommShrink, &Table::ncclCommGrow>(binding);
   }
   if (binding.config_version < first_with_all_of(Struct::collective)) {
-    check_served<&Table::ncclReduceConfig, &Table::ncclBroadcastConfig, &Table::ncclAllReduceConfig,
-                 &Table::ncclReduceScatterConfig, &Table::ncclAllGatherConfig,
-                 &Table::ncclAlltoAllConfig, &Table::ncclGatherConfig, &Table::ncclScatterConfig>(
-        binding);
+    wrap_if_served<&Table::ncclReduceConfig, &Table::ncclBroadcastConfig,
+                   &Table::ncclAllReduceConfig, &Table::ncclReduceScatterConfig,
+                   &Table::ncclAllGatherConfig, &Table::ncclAlltoAllConfig,
+                   &Table::ncclGatherConfig, &Table::ncclScatterConfig>(binding);
   }
 }
 

@@ -28,17 +28,17 @@ class GroupedBlocks {
     if (const auto started = nccl_.ncclGroupStart(); started != ncclSuccess) return started;
     post();
     const ncclResult_t ended = nccl_.ncclGroupEnd();
-    return is_going_well() ? ended : result_;
+    return is_ok() ? ended : result_;
   }
 
   void send(const void* blocks, int block, int peer) {
-    if (!is_going_well()) return;
+    if (!is_ok()) return;
     const void* start = static_cast<const char*>(blocks) + offset_of(block);
     result_ = nccl_.ncclSend(start, count_, datatype_, peer, comm_, stream_);
   }
 
   void receive(void* blocks, int block, int peer) {
-    if (!is_going_well()) return;
+    if (!is_ok()) return;
     void* start = static_cast<char*>(blocks) + offset_of(block);
     result_ = nccl_.ncclRecv(start, count_, datatype_, peer, comm_, stream_);
   }
@@ -47,9 +47,7 @@ class GroupedBlocks {
   int rank = 0;
 
  private:
-  [[nodiscard]] bool is_going_well() const {
-    return result_ == ncclSuccess || result_ == ncclInProgress;
-  }
+  [[nodiscard]] bool is_ok() const { return result_ == ncclSuccess || result_ == ncclInProgress; }
   [[nodiscard]] size_t offset_of(int block) const { return block * count_ * size_of(datatype_); }
 
   const Table& nccl_ = current().table;

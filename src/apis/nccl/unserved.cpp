@@ -37,7 +37,7 @@ std::unique_ptr<dispatch::Binding> make_unserved(const loader::ApiSpec&) {
 }
 
 ncclResult_t refuse_with(const char* text) noexcept {
-  dispatch::lasting_error(LATEBIND_ERROR_UNAVAILABLE, text);
+  dispatch::set_static_error(LATEBIND_ERROR_UNAVAILABLE, text);
   native_error_at_refusal = fingerprint(native_error(current()));
   last_refusal = text;
   return ncclInvalidUsage;
