@@ -2,7 +2,6 @@
 #include "dispatch/errors.hpp"
 #include "dispatch/own_library.hpp"
 #include "loader/cancellation_guard.hpp"
-#include "loader/text.hpp"
 
 using namespace latebind::detail;
 using namespace latebind::detail::dispatch;

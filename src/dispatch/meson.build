@@ -2,7 +2,7 @@ api_sources += files('c_api.cpp', 'library_api.cpp')
 assembly += files('own_library_thunks.S', 'trampolines.S')
 
 foreach name, sources : {
-  'dispatch': ['api.cpp', 'binding.cpp', 'errors.cpp', 'failure.cpp', 'report_view.cpp', 'stack.cpp', 'thunks.cpp'],
+  'dispatch': ['api.cpp', 'binding.cpp', 'errors.cpp', 'stack.cpp', 'thunks.cpp'],
   'own_library': ['own_library.cpp'],
 }
   parts += static_library(name, sources, cpp_args: section_args, override_options: unity + small_options, kwargs: part_options)

@@ -4,9 +4,7 @@
 #include <fnmatch.h>
 #include <sys/stat.h>
 #include <algorithm>
-#include <array>
 #include <cerrno>
-#include <climits>
 #include <cstdlib>
 #include <cstring>
 #include <memory>

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "loader/companion.hpp"
+#include "loader/finder.hpp"
 #include "loader/fork_guard.hpp"
 #include "loader/log.hpp"
 #include "loader/own_loads.hpp"

@@ -3,7 +3,8 @@
 
 #include <memory>
 
-#include "loader/finder.hpp"
+#include "loader/api_spec.hpp"
+#include "loader/host.hpp"
 #include "loader/shared_object.hpp"
 
 namespace latebind::detail::loader {

@@ -1,7 +1,5 @@
 #include "apis/blas/hazards.hpp"
 
-#include <algorithm>
-
 #include "apis/blas/mkl.hpp"
 #include "apis/blas/openmp.hpp"
 #include "loader/text.hpp"

@@ -1,7 +1,5 @@
 #include "apis/cuda/driver.hpp"
 
-#include <algorithm>
-
 #include "apis/cuda/gpus.hpp"
 #include "latebind/generated/cuda_api.inc"
 #include "loader/paths.hpp"

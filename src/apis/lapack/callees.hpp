@@ -3,7 +3,6 @@
 #pragma once
 
 #include <functional>
-#include <string>
 
 #include "loader/api_spec.hpp"
 #include "loader/shared_object.hpp"

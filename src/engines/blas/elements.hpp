@@ -1,7 +1,6 @@
 // What lets one template serve all four precisions.
 #pragma once
 
-#include <algorithm>
 #include <complex>
 #include <type_traits>
 
