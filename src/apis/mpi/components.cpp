@@ -32,8 +32,7 @@ std::optional<std::string> parameter_in(const std::string& path, std::string_vie
 }  // namespace
 
 Components::Components(const loader::ElfInfo& elf)
-    : contents_(elf),
-      library_folder_(loader::parent_of(loader::real_path(std::string(elf.path())))) {
+    : elf_(elf), library_folder_(loader::parent_of(loader::real_path(std::string(elf.path())))) {
   const std::string chosen = loader::environment("OMPI_MCA_mca_base_component_path");
   for (const auto folder : split(chosen, ':')) {
     if (folder.starts_with('/')) folders_.emplace_back(folder);
@@ -49,7 +48,7 @@ bool Components::has(std::string_view component) const {
   const auto holds_it = [&](const std::string& folder) {
     return access(concat(folder, "/mca_", component, ".so").c_str(), F_OK) == 0;
   };
-  return contents_.defines(concat("mca_", component, "_component")) ||
+  return elf_.defines(concat("mca_", component, "_component")) ||
          std::ranges::any_of(folders_, holds_it);
 }
 

@@ -27,7 +27,7 @@ class Components {
  private:
   [[nodiscard]] std::string parameter(std::string_view name) const;
 
-  const loader::ElfInfo& contents_;
+  const loader::ElfInfo& elf_;
   std::string library_folder_;
   std::vector<std::string> folders_;
 };

@@ -203,7 +203,7 @@ int replace_default(int code, MPI_Datatype datatype, int* integers, int replaced
 
 // The program's side has the standard ABI, or else the provider's has.
 template <bool is_for_standard>
-struct ElfInfo {
+struct Contents {
   static const Table& functions() {
     return is_for_standard ? current_table() : current_binding().inner;
   }
@@ -235,7 +235,7 @@ struct ElfInfo {
 
 constexpr size_t darray = index_of("MPI_Type_create_darray");
 constexpr size_t darray_c = index_of("MPI_Type_create_darray_c");
-constexpr size_t elf = index_of("MPI_Type_get_contents");
+constexpr size_t contents = index_of("MPI_Type_get_contents");
 constexpr size_t contents_c = index_of("MPI_Type_get_contents_c");
 
 }  // namespace
@@ -243,8 +243,8 @@ constexpr size_t contents_c = index_of("MPI_Type_get_contents_c");
 void adapt_darray_to_standard_abi(Table& table) {
   table.MPI_Type_create_darray = guarded<darray, create_for_standard<int>>;
   table.MPI_Type_create_darray_c = guarded<darray_c, create_for_standard<MPI_Count>>;
-  table.MPI_Type_get_contents = ElfInfo<false>::get;
-  table.MPI_Type_get_contents_c = ElfInfo<false>::get_c;
+  table.MPI_Type_get_contents = Contents<false>::get;
+  table.MPI_Type_get_contents_c = Contents<false>::get_c;
 }
 
 void correct_intel_darray(Table& table) {
@@ -257,8 +257,8 @@ void serve_superseded_darray(Binding& binding) {
   binding.serve(table.MPI_Type_create_darray_v1, guarded<darray, create_from_standard<int, true>>);
   binding.serve(table.MPI_Type_create_darray_v1_c,
                 guarded<darray_c, create_from_standard<MPI_Count, true>>);
-  binding.serve(table.MPI_Type_get_contents_v1, guarded<elf, ElfInfo<true>::get>);
-  binding.serve(table.MPI_Type_get_contents_v1_c, guarded<contents_c, ElfInfo<true>::get_c>);
+  binding.serve(table.MPI_Type_get_contents_v1, guarded<contents, Contents<true>::get>);
+  binding.serve(table.MPI_Type_get_contents_v1_c, guarded<contents_c, Contents<true>::get_c>);
 }
 
 void offer_darray_with_standard_abi(Table& table) {

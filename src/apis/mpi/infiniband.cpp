@@ -59,7 +59,7 @@ std::string obstacle_in_settings(const Components& components) {
   }
   if (turned_off.empty()) return {};
   return concat("its MCA parameters turn off ", join(turned_off, ", "),
-                ". CompanionLock one on, in openmpi-mca-params.conf or as with OMPI_MCA_pml=ucx");
+                ". Turn one on, in openmpi-mca-params.conf or as with OMPI_MCA_pml=ucx");
 }
 
 // Omni-Path and True Scale adapters have libraries of their own, which Open MPI can use directly.

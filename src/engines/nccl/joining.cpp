@@ -49,8 +49,8 @@ ncclResult_t init_all(ncclComm_t* handles, int size, const int* devices) {
   // A failure fails the group, which still has to end.
   for (int rank = 0; rank < size; ++rank) {
     const int device = devices != nullptr ? devices[rank] : rank;
-    if (entry<join>(&handles[rank], Membership{identity, rank, size}, device, true) != ncclSuccess)
-      break;
+    const Membership membership{identity, rank, size};
+    if (entry<join_comm>(&handles[rank], membership, device, true) != ncclSuccess) break;
   }
   return end_group();
 }
