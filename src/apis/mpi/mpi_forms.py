@@ -28,18 +28,21 @@ def is_large(function: Function) -> bool:
     return function.name.endswith("_c")
 
 
-def timings(function: Function) -> Iterator[Function]:
-    yield function
-    if function.heading.endswith("in three forms"):
-        name, parameters = function.name.removeprefix("MPI_"), function.parameters
-        info, request = Parameter("Info", "info"), Parameter("RequestOut", "request")
-        yield replace(function, name=f"MPI_I{name.lower()}", parameters=(*parameters, request))
-        yield replace(function, name=f"MPI_{name}_init", parameters=(*parameters, info, request))
+def named_forms(function: Function) -> Iterator[Function]:
+    """The blocking form, and the nonblocking and persistent ones if the line names them."""
+    blocking, *others = function.name.split("/")
+    yield replace(function, name=blocking)
+    for name in others:
+        parameters = [each for each in function.parameters if each.type != "StatusOut"]
+        if function.heading == "collectives" and name.endswith("_init"):
+            parameters.append(Parameter("Info", "info"))
+        request = Parameter("RequestOut", "request")
+        yield replace(function, name=name, parameters=(*parameters, request))
 
 
 def all_forms(listed: list[Function]) -> Iterator[Function]:
     """A `_c` form directly follows its plain one, which mpi/derived.cpp relies on."""
-    for function in (form for each in listed for form in timings(each)):
+    for function in (form for each in listed for form in named_forms(each)):
         yield function
         if has_widths(function):
             yield replace(function, name=f"{function.name}_c")
