@@ -44,6 +44,13 @@ KINDS = {
     "ViewStart": "MPI_Offset",
     "Weights": "const int*",
 }
+# Every handle but a request is translated by the same three templates.
+HANDLE_KINDS = {
+    name + way: f"Handle{way or 'In'}<Abi, MPI_{name}>"
+    for name in HANDLES
+    for way in ("", "Out", "InOut")
+    if name != "Request"
+}
 # The kinds that can throw a Refusal. Only functions that have one pay for catching it.
 FALLIBLE_KINDS = {*COPIED_KINDS, "AttachedBuffer", "Callback"}
 
@@ -126,16 +133,14 @@ def translations(functions: list[Function]) -> Iterator[str]:
             return parameter.name
         scratch = "scratch" if kind in COPIED_KINDS else ""
         inputs = filter(None, ("provider", parameter.name, parameter.bracketed, scratch))
-        return f"{kind}<Abi>({', '.join(inputs)})"
+        return f"{HANDLE_KINDS.get(kind, f'{kind}<Abi>')}({', '.join(inputs)})"
 
     def is_translated(function: Function) -> bool:
         return not function.heading.endswith("answered here")
 
     start = "const Provider& provider = current_provider(); "
     for function in filter(is_translated, functions):
-        if function.heading.endswith("by hand"):
-            yield f"static constexpr auto {function.name} = ByHand<Abi>::{function.name};"
-        else:
+        if not function.heading.endswith("by hand"):
             arguments = [f"provider.natives.{function.name}", *map(translated, function.parameters)]
             yield definition(function, "call_native", arguments, start)
     yield from table(

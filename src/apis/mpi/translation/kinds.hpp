@@ -11,36 +11,10 @@
 namespace latebind::detail::mpi {
 
 // clang-format off
-template <class Abi> constexpr auto Comm = native_handle<Abi, MPI_Comm>;
-template <class Abi> constexpr auto Datatype = native_handle<Abi, MPI_Datatype>;
-template <class Abi> constexpr auto Errhandler = native_handle<Abi, MPI_Errhandler>;
-template <class Abi> constexpr auto File = native_handle<Abi, MPI_File>;
-template <class Abi> constexpr auto Group = native_handle<Abi, MPI_Group>;
-template <class Abi> constexpr auto Info = native_handle<Abi, MPI_Info>;
-template <class Abi> constexpr auto Op = native_handle<Abi, MPI_Op>;
-template <class Abi> constexpr auto Session = native_handle<Abi, MPI_Session>;
-template <class Abi> constexpr auto Win = native_handle<Abi, MPI_Win>;
-
-template <class Abi> using CommOut = HandleByReference<Abi, MPI_Comm, false>;
-template <class Abi> using CommInOut = HandleByReference<Abi, MPI_Comm, true>;
-template <class Abi> using DatatypeOut = HandleByReference<Abi, MPI_Datatype, false>;
-template <class Abi> using DatatypeInOut = HandleByReference<Abi, MPI_Datatype, true>;
-template <class Abi> using ErrhandlerOut = HandleByReference<Abi, MPI_Errhandler, false>;
-template <class Abi> using ErrhandlerInOut = HandleByReference<Abi, MPI_Errhandler, true>;
-template <class Abi> using FileOut = HandleByReference<Abi, MPI_File, false>;
-template <class Abi> using FileInOut = HandleByReference<Abi, MPI_File, true>;
-template <class Abi> using GroupOut = HandleByReference<Abi, MPI_Group, false>;
-template <class Abi> using GroupInOut = HandleByReference<Abi, MPI_Group, true>;
-template <class Abi> using InfoOut = HandleByReference<Abi, MPI_Info, false>;
-template <class Abi> using InfoInOut = HandleByReference<Abi, MPI_Info, true>;
-template <class Abi> using MessageOut = HandleByReference<Abi, MPI_Message, false>;
-template <class Abi> using MessageInOut = HandleByReference<Abi, MPI_Message, true>;
-template <class Abi> using OpOut = HandleByReference<Abi, MPI_Op, false>;
-template <class Abi> using OpInOut = HandleByReference<Abi, MPI_Op, true>;
-template <class Abi> using SessionOut = HandleByReference<Abi, MPI_Session, false>;
-template <class Abi> using SessionInOut = HandleByReference<Abi, MPI_Session, true>;
-template <class Abi> using WinOut = HandleByReference<Abi, MPI_Win, false>;
-template <class Abi> using WinInOut = HandleByReference<Abi, MPI_Win, true>;
+// Comm, CommOut and CommInOut, and the same for the other handles but requests.
+template <class Abi, class Handle> constexpr auto HandleIn = native_handle<Abi, Handle>;
+template <class Abi, class Handle> using HandleOut = HandleByReference<Abi, Handle, false>;
+template <class Abi, class Handle> using HandleInOut = HandleByReference<Abi, Handle, true>;
 
 template <class Abi> constexpr auto Datatypes = native_handles<Abi, MPI_Datatype>;
 template <class Abi> constexpr auto Infos = native_handles<Abi, MPI_Info>;
