@@ -1,4 +1,4 @@
-// The program's callbacks, as the provider calls them. There is one adapter for each signature.
+// The program's callbacks, as the provider calls them.
 #pragma once
 
 #include "apis/mpi/thunks.hpp"
@@ -11,8 +11,34 @@ inline int native_result(int code) {
   return code == MPI_SUCCESS ? code : ErrorCoding::in(current_provider(), code);
 }
 
+// A callback's argument has the standard's type but the provider's value, until this converts it.
+template <class Abi, class Argument>
+Argument from_native(Argument argument) {
+  if constexpr (std::is_same_v<Argument, MPI_Datatype>) {
+    const auto native = static_cast<typename Abi::Handle>(reinterpret_cast<uintptr_t>(argument));
+    return standard_handle<MPI_Datatype>(native);
+  } else if constexpr (std::is_same_v<Argument, MPI_T_cb_safety>) {
+    return Argument(Named<Abi, constants::callback_safety>::out(current_provider(), argument));
+  } else {
+    return argument;
+  }
+}
+
 template <class Abi, class Function>
 struct Adapter;
+
+// ---- File formats, tool events, and freeing and cancelling a generalised request ----
+
+template <class Abi, class Result, class... Arguments>
+struct Adapter<Abi, Result(Arguments...)> {
+  static Result call(Result (*function)(Arguments...), Arguments... arguments) {
+    if constexpr (std::is_void_v<Result>) {
+      function(from_native<Abi>(arguments)...);
+    } else {
+      return native_result(function(from_native<Abi>(arguments)...));
+    }
+  }
+};
 
 // ---- Reductions ----
 
@@ -69,7 +95,7 @@ struct Adapter<Abi, int(Object, int, void*, void*)> {
   }
 };
 
-// ---- Generalised requests ----
+// ---- Querying a generalised request ----
 
 template <class Abi>
 struct Adapter<Abi, MPI_Grequest_query_function> {
@@ -90,73 +116,13 @@ struct Adapter<Abi, MPI_Grequest_query_function> {
   }
 };
 
-// Freeing and cancelling.
-template <class Abi, std::integral... Flag>
-struct Adapter<Abi, int(void*, Flag...)> {
-  static int call(int (*function)(void*, Flag...), void* state, Flag... flag) {
-    return native_result(function(state, flag...));
-  }
-};
-
-// ---- File formats ----
-
-template <class Abi, class Count>
-struct Adapter<Abi, int(void*, MPI_Datatype, Count, void*, MPI_Offset, void*)> {
-  static int call(int (*function)(void*, MPI_Datatype, Count, void*, MPI_Offset, void*),
-                  void* memory, typename Abi::Handle native, Count count, void* file,
-                  MPI_Offset position, void* state) {
-    return native_result(
-        function(memory, standard_handle<MPI_Datatype>(native), count, file, position, state));
-  }
-};
-
-template <class Abi>
-struct Adapter<Abi, MPI_Datarep_extent_function> {
-  static int call(MPI_Datarep_extent_function* function, typename Abi::Handle native,
-                  MPI_Aint* extent, void* state) {
-    return native_result(function(standard_handle<MPI_Datatype>(native), extent, state));
-  }
-};
-
-// ---- Tool events ----
-
-template <class Abi>
-MPI_T_cb_safety standard_safety(int native) {
-  return static_cast<MPI_T_cb_safety>(
-      Named<Abi, constants::callback_safety>::out(current_provider(), native));
-}
-
-template <class Abi>
-struct Adapter<Abi, MPI_T_event_cb_function> {
-  static void call(MPI_T_event_cb_function* function, MPI_T_event_instance event,
-                   MPI_T_event_registration registration, int safety, void* state) {
-    function(event, registration, standard_safety<Abi>(safety), state);
-  }
-};
-
-template <class Abi>
-struct Adapter<Abi, MPI_T_event_free_cb_function> {
-  static void call(MPI_T_event_free_cb_function* function, MPI_T_event_registration registration,
-                   int safety, void* state) {
-    function(registration, standard_safety<Abi>(safety), state);
-  }
-};
-
-template <class Abi>
-struct Adapter<Abi, MPI_T_event_dropped_cb_function> {
-  static void call(MPI_T_event_dropped_cb_function* function, MPI_Count count,
-                   MPI_T_event_registration registration, int source, int safety, void* state) {
-    function(count, registration, source, standard_safety<Abi>(safety), state);
-  }
-};
-
 // ---- The kind ----
 
 template <class Abi, class Function>
 auto Callback(const Provider&, Function* function) {
-  using Its = Adapter<Abi, Function>;
-  constexpr bool takes_null = requires { Its::takes_null; };
-  return function != nullptr || takes_null ? thunk_for<Its::call>(function) : nullptr;
+  using Chosen = Adapter<Abi, Function>;
+  constexpr bool takes_null = requires { Chosen::takes_null; };
+  return function != nullptr || takes_null ? thunk_for<Chosen::call>(function) : nullptr;
 }
 
 }  // namespace latebind::detail::mpi
