@@ -29,6 +29,9 @@ class Binding : public dispatch::TableBinding<Table> {
 inline const Binding& current_binding() { return static_cast<const Binding&>(api.current()); }
 inline const Table& current_table() { return current_binding().table; }
 
+// The `_c` functions of narrowing.cpp. The other members are null.
+Table narrowing_table();
+
 // Whether MPI_Init has been called, and MPI_Finalize has not.
 bool is_running();
 

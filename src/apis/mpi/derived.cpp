@@ -1,12 +1,9 @@
 // The functions that need no provider, or follow exactly from others that it has.
 
-#include <algorithm>
-
 #include "apis/mpi/abi_info.hpp"
 #include "apis/mpi/binding.hpp"
 #include "apis/mpi/darray.hpp"
 #include "apis/mpi/handle_numbers.hpp"
-#include "apis/mpi/narrowing.hpp"
 #include "apis/mpi/refusal.hpp"
 #include "engines/mpi/standard.hpp"
 

@@ -4,7 +4,6 @@
 
 #include "apis/mpi/darray.hpp"
 #include "apis/mpi/lengths.hpp"
-#include "apis/mpi/padded_windows.hpp"
 #include "apis/mpi/refusal.hpp"
 #include "apis/mpi/scratch.hpp"
 #include "loader/fork_safe_mutex.hpp"

@@ -1,4 +1,4 @@
-#include "apis/mpi/narrowing.hpp"
+// Each `_c` function, done by its plain form if the numbers fit.
 
 #include <climits>
 #include <utility>

@@ -1,10 +1,11 @@
-#include "apis/mpi/padded_windows.hpp"
+// For an MPICH that misplaces a rank's part of an allocated window unless every part's size is a
+// multiple of 16.
 
 #include <map>
 #include <mutex>
 #include <utility>
 
-#include "apis/mpi/binding.hpp"
+#include "apis/mpi/faults.hpp"
 #include "apis/mpi/refusal.hpp"
 #include "engines/mpi/lazy.hpp"
 #include "loader/fork_safe_mutex.hpp"
