@@ -1,6 +1,7 @@
 #include "apis/mpi/darray.hpp"
 
 #include <algorithm>
+#include <tuple>
 #include <vector>
 
 #include "apis/mpi/refusal.hpp"
@@ -179,59 +180,45 @@ int create_for_intel(int size, int rank, int dimensions, const Count* sizes,
 
 // ---- Taking apart ----
 
-// Takes and returns the result of the call that gave `integers`.
-int replace_default(int code, MPI_Datatype datatype, int* integers, int replaced, int replacement,
-                    bool refuses_ambiguity) {
-  if (code != MPI_SUCCESS) return code;
+// Converts the default block length in a datatype's `integers` to or from the standard's.
+int replace_default(MPI_Datatype datatype, int* integers, bool is_for_standard) {
   MPI_Count count = 0;
   MPI_Count unused = 0;
   int combiner = 0;
-  code = current_table().MPI_Type_get_envelope_c(datatype, &count, &unused, &unused, &unused,
-                                                 &combiner);
+  const int code = current_table().MPI_Type_get_envelope_c(datatype, &count, &unused, &unused,
+                                                           &unused, &combiner);
   if (code != MPI_SUCCESS || combiner != MPI_COMBINER_DARRAY) return code;
   // In both forms, the integers end in the arguments, the grid and the order.
   const ptrdiff_t dimensions = integers[2];
   const std::span arguments(integers + count - 1 - 2 * dimensions, dimensions);
-  if (refuses_ambiguity && std::ranges::count(arguments, replacement) > 0) {
+  if (is_for_standard && std::ranges::count(arguments, standard_default) > 0) {
     throw Refusal{MPI_ERR_TYPE,
                   "the datatype has blocks of 19, which is MPI_DISTRIBUTE_DFLT_DARG in the mpi.h "
                   "that the caller was compiled with. Compile it again with this latebind's mpi.h"};
   }
-  std::ranges::replace(arguments, replaced, replacement);
+  std::ranges::replace(arguments, is_for_standard ? MPI_DISTRIBUTE_DFLT_DARG : standard_default,
+                       is_for_standard ? standard_default : MPI_DISTRIBUTE_DFLT_DARG);
   return code;
 }
 
-// The program's side has the standard ABI, or else the provider's has.
-template <bool is_for_standard>
-struct Contents {
-  static const Table& functions() {
-    return is_for_standard ? current_table() : current_binding().inner;
-  }
+// MPI_Type_get_contents in either width. The program has the standard ABI, or else the provider.
+template <bool is_for_standard, auto member>
+struct Contents;
 
-  static int convert(int code, MPI_Datatype datatype, int* integers) {
-    const int from = is_for_standard ? MPI_DISTRIBUTE_DFLT_DARG : standard_default;
-    const int to = is_for_standard ? standard_default : MPI_DISTRIBUTE_DFLT_DARG;
-    return replace_default(code, datatype, integers, from, to, is_for_standard);
-  }
-
-  static int get(MPI_Datatype datatype, int integer_capacity, int address_capacity,
-                 int datatype_capacity, int* integers, MPI_Aint* addresses,
-                 MPI_Datatype* datatypes) {
-    const int code =
-        functions().MPI_Type_get_contents(datatype, integer_capacity, address_capacity,
-                                          datatype_capacity, integers, addresses, datatypes);
-    return convert(code, datatype, integers);
-  }
-
-  static int get_c(MPI_Datatype datatype, MPI_Count integer_capacity, MPI_Count address_capacity,
-                   MPI_Count count_capacity, MPI_Count datatype_capacity, int* integers,
-                   MPI_Aint* addresses, MPI_Count* counts, MPI_Datatype* datatypes) {
-    const int code = functions().MPI_Type_get_contents_c(
-        datatype, integer_capacity, address_capacity, count_capacity, datatype_capacity, integers,
-        addresses, counts, datatypes);
-    return convert(code, datatype, integers);
+template <bool is_for_standard, class... Rest, int (*Table::*member)(MPI_Datatype, Rest...)>
+struct Contents<is_for_standard, member> {
+  static int get(MPI_Datatype datatype, Rest... rest) {
+    const Table& functions = is_for_standard ? current_table() : current_binding().inner;
+    const int code = (functions.*member)(datatype, rest...);
+    if (code != MPI_SUCCESS) return code;
+    return replace_default(datatype, std::get<int*>(std::tuple(rest...)), is_for_standard);
   }
 };
+
+template <bool is_for_standard>
+constexpr auto get_contents = Contents<is_for_standard, &Table::MPI_Type_get_contents>::get;
+template <bool is_for_standard>
+constexpr auto get_contents_c = Contents<is_for_standard, &Table::MPI_Type_get_contents_c>::get;
 
 constexpr size_t darray = index_of("MPI_Type_create_darray");
 constexpr size_t darray_c = index_of("MPI_Type_create_darray_c");
@@ -243,8 +230,8 @@ constexpr size_t contents_c = index_of("MPI_Type_get_contents_c");
 void adapt_darray_to_standard_abi(Table& table) {
   table.MPI_Type_create_darray = guarded<darray, create_for_standard<int>>;
   table.MPI_Type_create_darray_c = guarded<darray_c, create_for_standard<MPI_Count>>;
-  table.MPI_Type_get_contents = Contents<false>::get;
-  table.MPI_Type_get_contents_c = Contents<false>::get_c;
+  table.MPI_Type_get_contents = get_contents<false>;
+  table.MPI_Type_get_contents_c = get_contents_c<false>;
 }
 
 void correct_intel_darray(Table& table) {
@@ -257,8 +244,8 @@ void serve_superseded_darray(Binding& binding) {
   binding.serve(table.MPI_Type_create_darray_v1, guarded<darray, create_from_standard<int, true>>);
   binding.serve(table.MPI_Type_create_darray_v1_c,
                 guarded<darray_c, create_from_standard<MPI_Count, true>>);
-  binding.serve(table.MPI_Type_get_contents_v1, guarded<contents, Contents<true>::get>);
-  binding.serve(table.MPI_Type_get_contents_v1_c, guarded<contents_c, Contents<true>::get_c>);
+  binding.serve(table.MPI_Type_get_contents_v1, guarded<contents, get_contents<true>>);
+  binding.serve(table.MPI_Type_get_contents_v1_c, guarded<contents_c, get_contents_c<true>>);
 }
 
 void offer_darray_with_standard_abi(Table& table) {
