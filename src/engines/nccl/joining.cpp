@@ -1,12 +1,284 @@
 // Making communicators: from an id, by splitting and by shrinking.
+#include <unistd.h>
 #include <set>
 
 #include "engines/nccl/builtin.hpp"
 #include "engines/nccl/device.hpp"
-#include "engines/nccl/join_tasks.hpp"
+#include "engines/nccl/transfer.hpp"
 
 namespace latebind::detail::nccl::builtin {
 namespace {
+
+struct Membership {
+  Identity identity;
+  int rank;
+  int size;
+};
+
+Membership membership_among(const Communicator& parent, const std::vector<int>& members,
+                            uint64_t number) {
+  const auto own = std::ranges::find(members, parent.rank);
+  return {parent.identity.derive(number), static_cast<int>(own - members.begin()),
+          static_cast<int>(members.size())};
+}
+
+// ---- The tasks ----
+
+// The ranks of one process share their meeting.
+class Venue {
+ public:
+  static std::shared_ptr<Venue> of(const Identity& identity) {
+    const std::scoped_lock lock(all_mutex);
+    if (all == nullptr) all = new std::map<Key, std::weak_ptr<Venue>>;
+    const Key key{getpid(), identity.token};
+    auto venue = (*all)[key].lock();
+    if (!venue) (*all)[key] = venue = std::make_shared<Venue>(key);
+    return venue;
+  }
+
+  // A forked child must not take its parent's for its own.
+  using Key = std::pair<pid_t, uint64_t>;
+
+  explicit Venue(Key key) : key_(std::move(key)) {}
+  Venue(const Venue&) = delete;
+  Venue& operator=(const Venue&) = delete;
+  ~Venue() { close(); }
+
+  // Whoever comes later with the same id comes to a new meeting.
+  void close() {
+    const std::scoped_lock lock(all_mutex);
+    const auto found = all->find(key_);
+    if (found == all->end()) return;
+    const auto listed = found->second.lock();
+    if (listed == nullptr || listed.get() == this) all->erase(found);
+  }
+
+  // It is held while MPI blocks. No forked child can reach it.
+  std::mutex mutex;
+  std::unique_ptr<Meeting> meeting;
+  std::optional<Error> failure;
+
+ private:
+  static inline constinit ForkSafeMutex all_mutex;
+  static inline constinit std::map<Key, std::weak_ptr<Venue>>* all = nullptr;
+
+  Key key_;
+};
+
+// Keeps a communicator from being used while it exists.
+class Pending {
+ public:
+  explicit Pending(Comm comm) : comm_(std::move(comm)) { ++comm_->pending; }
+  Pending(const Pending&) = delete;
+  Pending& operator=(const Pending&) = delete;
+  ~Pending() { --comm_->pending; }
+
+ private:
+  Comm comm_;
+};
+
+// Sets `handle` at once, so that the program can abort.
+class Join : public Task {
+ public:
+  Join(ncclComm_t* handle, const Comm& made, std::optional<Membership> membership, bool uses_mpi)
+      : Task(made), membership_(membership), handle_(handle), uses_mpi_(uses_mpi), pending_(made) {
+    *handle = made->handle;
+  }
+  ~Join() override {
+    // The text is short enough to need no allocation.
+    if (!comm->transport) Join::fail({ncclInvalidUsage, "its call failed"});
+  }
+
+  Progress advance() override {
+    if (!venue_) {
+      enter();
+      // So that a group enters all its meetings before it finishes one.
+      return Progress::some;
+    }
+    const std::scoped_lock lock(venue_->mutex);
+    if (venue_->failure) throw Error(*venue_->failure);
+    interrupt_unless([&] { comm->require_no_failure(); });
+    const std::unique_ptr<Meeting>& meeting = venue_->meeting;
+    if (!meeting->poll()) return Progress::none;
+    comm->require_no_failure();
+    const auto& [identity, rank, size] = *membership_;
+    venue_->close();
+    comm->connect(identity.derive(meeting->serial_number()), rank, size, meeting->connect(rank));
+    return Progress::done;
+  }
+
+  void check(const Stall& stall, bool) override {
+    const std::scoped_lock lock(venue_->mutex);
+    interrupt_unless([&] {
+      require_time_left(
+          stall, concat("rank ", membership_->rank, " of ", membership_->size, ", waiting for ",
+                        name_ranks(venue_->meeting->missing_ranks()), " to join,"));
+    });
+  }
+
+  void fail(const Error& error) noexcept override {
+    comm->fail(error, false);
+    if (const auto venue = std::exchange(venue_, nullptr)) {
+      const std::scoped_lock lock(venue->mutex);
+      try {
+        if (!venue->failure) {
+          venue->failure = copy_of(error);
+          if (venue->meeting) venue->meeting->give_up(error);
+        }
+      } catch (const std::bad_alloc&) {
+        // The others find it gone instead.
+      }
+    }
+    if (!comm->is_blocking) return;
+    comm->forget_handle();
+    *handle_ = nullptr;
+  }
+
+  // MPI may not allow another thread.
+  [[nodiscard]] bool is_asynchronous() const override { return !comm->is_blocking && !uses_mpi_; }
+
+ protected:
+  std::optional<Membership> membership_;
+
+ private:
+  void enter() {
+    comm->require_no_failure();
+    const auto& [identity, rank, size] = *membership_;
+    const auto venue = Venue::of(identity);
+    const std::scoped_lock lock(venue->mutex);
+    if (venue->failure) throw Error(*venue->failure);
+    std::unique_ptr<Meeting>& meeting = venue->meeting;
+    if (meeting && !meeting->has_room()) throw rank_taken(rank);
+    // From here on, this rank's failure is the meeting's.
+    venue_ = venue;
+    if (!meeting) meeting = (uses_mpi_ ? meet_over_mpi : meet_in_shared_memory)(identity, size);
+    meeting->enter(rank, size);
+  }
+
+  void interrupt_unless(const auto& requirement) {
+    try {
+      requirement();
+    } catch (const Error& error) {
+      venue_->meeting->interrupt(error);
+    }
+  }
+
+  ncclComm_t* handle_;
+  bool uses_mpi_;
+  Pending pending_;
+  std::shared_ptr<Venue> venue_;
+};
+
+// Gathers every rank's color and key over the parent, and then joins.
+class Split final : public Join {
+ public:
+  Split(const Comm& parent, int color, int key, ncclComm_t* handle, const Comm& made)
+      : Join(handle, made, std::nullopt, parent->identity.uses_mpi()),
+        number_(++parent->splits << 32 | static_cast<uint32_t>(color)),
+        own_{color, key, parent->transport->reserve()},
+        all_(parent->size),
+        gather_(std::in_place, parent, Call{3, no_rank, Kind::split, ncclInt32, no_op}, &own_,
+                all_.data(), nullptr) {
+    if (color != NCCL_SPLIT_NOCOLOR) return;
+    *handle = nullptr;
+    made->forget_handle();
+  }
+
+  Progress advance() override {
+    if (!gather_) return Join::advance();
+    comm->require_no_failure();
+    const Progress progress = gather_->advance();
+    if (progress != Progress::done) return progress;
+    if (own_.color == NCCL_SPLIT_NOCOLOR) return Progress::done;
+    std::vector<int> members;
+    for (int rank = 0; rank < std::ssize(all_); ++rank) {
+      if (all_[rank].color == own_.color) members.push_back(rank);
+    }
+    std::ranges::stable_sort(members, {}, [&](int rank) { return all_[rank].key; });
+    membership_ = membership_among(*gather_->comm, members, number_);
+    parent_ = gather_->comm;
+    std::vector<Transport::Member> reserved;
+    reserved.reserve(members.size());
+    for (const int rank : members) reserved.push_back({rank, all_[rank].reservation});
+    if (auto part = parent_->transport->split(reserved, membership_->rank)) {
+      comm->connect(membership_->identity, membership_->rank, membership_->size, std::move(part));
+      return Progress::done;
+    }
+    members_ = std::move(members);
+    gather_.reset();
+    parent_pending_.reset();
+    return Progress::some;
+  }
+
+  void check(const Stall& stall, bool) override {
+    if (gather_) return gather_->check(stall, true);
+    // One that dies before it comes to the meeting is missed only by the parent.
+    for (const int member : members_) {
+      require(parent_->transport->absence_of(member) != Absence::died, ncclRemoteError,
+              describe(member, Absence::died), ", and rank ", parent_->rank,
+              "'s ncclCommSplit needs it");
+    }
+    Join::check(stall, true);
+  }
+
+  [[nodiscard]] const void* queue() const override { return queue_; }
+
+  void fail(const Error& error) noexcept override {
+    if (gather_) gather_->fail(error);
+    Join::fail(error);
+  }
+
+  [[nodiscard]] bool is_asynchronous() const override {
+    return Join::is_asynchronous() && !gather_->comm->is_blocking;
+  }
+
+  // The program must not get a collective in before the gather.
+  void before_going_on_alone() override { parent_pending_.emplace(gather_->comm); }
+
+ private:
+  struct Choice {
+    int color, key, reservation;
+  };
+
+  uint64_t number_;
+  Choice own_;
+  std::vector<Choice> all_;
+  std::optional<Pending> parent_pending_;
+  std::optional<Transfer> gather_;
+  const void* queue_ = gather_->queue();
+  Comm parent_;
+  std::vector<int> members_;
+};
+
+// Over MPI, the ranks that remain find each other through the parent's transport.
+class Shrink final : public Join {
+ public:
+  Shrink(Comm parent, std::vector<int> members, ncclComm_t* handle, const Comm& made,
+         const Membership& membership)
+      : Join(handle, made, membership, true),
+        parent_(std::move(parent)),
+        members_(std::move(members)) {}
+
+  Progress advance() override {
+    comm->require_no_failure();
+    const auto& [identity, rank, size] = *membership_;
+    auto transport = parent_->transport->shrink(identity.token, members_, rank);
+    if (!transport) return Progress::none;
+    comm->connect(identity, rank, size, std::move(transport));
+    return Progress::done;
+  }
+
+  void check(const Stall& stall, bool) override {
+    require_time_left(
+        stall, concat("rank ", parent_->rank, "'s ncclCommShrink, waiting for other ranks,"));
+  }
+
+ private:
+  Comm parent_;
+  std::vector<int> members_;
+};
+
+// ---- The calls ----
 
 bool is_blocking(const ncclConfig_t* config, bool by_default) {
   if (config == nullptr) return by_default;
@@ -18,8 +290,8 @@ bool is_blocking(const ncclConfig_t* config, bool by_default) {
 ncclResult_t join_comm(ncclComm_t* handle, const Membership& membership, int device, bool blocks) {
   require(membership.rank >= 0 && membership.rank < membership.size, ncclInvalidArgument,
           "there is no rank ", membership.rank, " in a communicator of ", membership.size);
-  return submit(
-      make_join(handle, Communicator::create(device, blocks, membership.rank), membership));
+  const Comm made = Communicator::create(device, blocks, membership.rank);
+  return submit(std::make_unique<Join>(handle, made, membership, membership.identity.uses_mpi()));
 }
 
 void get_id(ncclUniqueId* id) { given(id) = Identity::create().write(); }
@@ -61,7 +333,7 @@ ncclResult_t split_comm(ncclComm_t handle, int color, int key, ncclComm_t* part,
   const Comm parent = Communicator::find_working(handle);
   const Comm made =
       Communicator::create(parent->device, is_blocking(config, parent->is_blocking), parent->rank);
-  return submit(make_split(parent, color, key, part, made));
+  return submit(std::make_unique<Split>(parent, color, key, part, made));
 }
 
 // Only the ranks that remain call it, and they need nothing of the parent, which may have failed.
@@ -89,7 +361,10 @@ ncclResult_t shrink(ncclComm_t handle, int* excluded, int excluded_count, ncclCo
   const Membership membership = membership_among(*parent, members, name.token);
   const Comm made = Communicator::create(parent->device, is_blocking(config, parent->is_blocking),
                                          membership.rank);
-  return submit(make_shrink(parent, std::move(members), shrunk, made, membership));
+  if (!parent->identity.uses_mpi()) {
+    return submit(std::make_unique<Join>(shrunk, made, membership, false));
+  }
+  return submit(std::make_unique<Shrink>(parent, std::move(members), shrunk, made, membership));
 }
 
 }  // namespace

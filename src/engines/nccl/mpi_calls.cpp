@@ -3,6 +3,8 @@
 #include <unistd.h>
 #include <atomic>
 
+#include "loader/shared_object.hpp"
+
 namespace latebind::detail::nccl::builtin {
 namespace {
 
@@ -21,6 +23,33 @@ bool is_thread_allowed() {
   if (level >= MPI_THREAD_SERIALIZED) return true;
   call_mpi(mpi().MPI_Is_thread_main, &is_main);
   return is_main != 0;
+}
+
+// One serves all communicators of the same processes, under mpi_mutex. None is freed, since after a
+// failure it holds messages that nobody asked for, and MPICH 5 aborts on those.
+constinit std::map<Processes, MPI_Comm>* wires = nullptr;
+
+// MPICH's kin keep the messages of MPI_Comm_create_group apart from the program's. Open MPI sends
+// them with the given tag, so MPI_ANY_TAG matches them unless that is negative, as only the
+// function behind it allows. Its handles are ours, but for the predefined ones.
+MPI_Comm create_unseen(MPI_Group group) {
+  // Open MPI 4 has no use for this tag, and 5 only on intercommunicators.
+  constexpr int internal_tag = -9;
+  constexpr int usual_tag = 16384;
+  const auto library = loader::SharedObject::if_loaded(path_of_mpi());
+  void* const world = library && library->holds(library->symbol("ompi_mpi_comm_world"))
+                          ? library->bound_symbol("ompi_mpi_comm_world")
+                          : nullptr;
+  auto* const create =
+      world ? library->function<int(void*, MPI_Group, int, MPI_Comm*)>("ompi_comm_create_group")
+            : nullptr;
+  MPI_Comm made = MPI_COMM_NULL;
+  if (create != nullptr) {
+    call_mpi(create, world, group, internal_tag, &made);
+  } else {
+    call_mpi(mpi().MPI_Comm_create_group, MPI_COMM_WORLD, group, usual_tag, &made);
+  }
+  return made;
 }
 
 }  // namespace
@@ -61,6 +90,23 @@ void make_mpi_progress(int own_rank) {
   constexpr int rare_tag = 32749;
   int is_found = 0;
   call_mpi(mpi().MPI_Iprobe, own_rank, rare_tag, MPI_COMM_WORLD, &is_found, MPI_STATUS_IGNORE);
+}
+
+MPI_Comm wire_among(const Processes& processes) {
+  const std::scoped_lock lock(mpi_mutex);
+  if (wires == nullptr) wires = new std::map<Processes, MPI_Comm>;
+  if (const auto known = wires->find(processes); known != wires->end()) return known->second;
+
+  std::vector<int> ranks;
+  for (const auto& [rank, copy] : processes) ranks.push_back(rank);
+  MPI_Group world = MPI_GROUP_NULL;
+  MPI_Group group = MPI_GROUP_NULL;
+  call_mpi(mpi().MPI_Comm_group, MPI_COMM_WORLD, &world);
+  call_mpi(mpi().MPI_Group_incl, world, static_cast<int>(ranks.size()), ranks.data(), &group);
+  MPI_Comm wire = create_unseen(group);
+  for (MPI_Group* each : {&world, &group}) call_mpi(mpi().MPI_Group_free, each);
+  call_mpi(mpi().MPI_Comm_set_errhandler, wire, MPI_ERRORS_RETURN);
+  return (*wires)[processes] = wire;
 }
 
 }  // namespace latebind::detail::nccl::builtin

@@ -1,9 +1,10 @@
-#include "engines/nccl/scheduler.hpp"
-
+// Polls a group's tasks until all have ended, and waits while none can move.
 #include <algorithm>
 #include <thread>
 #include <unordered_map>
 #include <unordered_set>
+
+#include "engines/nccl/task.hpp"
 
 namespace latebind::detail::nccl::builtin {
 namespace {

@@ -3,11 +3,9 @@
 
 #include <algorithm>
 #include <csignal>
-#include <span>
 #include <thread>
 
 #include "engines/nccl/builtin.hpp"
-#include "engines/nccl/scheduler.hpp"
 
 namespace latebind::detail::nccl::builtin {
 namespace {

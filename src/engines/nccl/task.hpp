@@ -1,10 +1,31 @@
 // A call that needs other ranks. It never waits, so one thread can drive a whole group of them.
 #pragma once
 
+#include <algorithm>
+#include <span>
+
 #include "engines/nccl/communicator.hpp"
-#include "engines/nccl/stall.hpp"
 
 namespace latebind::detail::nccl::builtin {
+
+// How long nothing has moved, without the time in which the process was stopped.
+class Stall {
+ public:
+  // The clock runs on through SIGSTOP, and no signal need tell of it. But a turn of the waiting
+  // loop takes 20 ms at most, so whatever is far beyond that was not spent waiting.
+  Clock::time_point tick() {
+    const auto now = Clock::now();
+    since_ += std::max<Clock::duration>(now - last_ - std::chrono::milliseconds(100), {});
+    return last_ = now;
+  }
+
+  [[nodiscard]] Clock::time_point since() const { return since_; }
+  [[nodiscard]] Clock::duration length() const { return last_ - since_; }
+
+ private:
+  Clock::time_point since_ = Clock::now();
+  Clock::time_point last_ = since_;
+};
 
 class Task {
  public:
@@ -38,6 +59,9 @@ class Task {
  protected:
   void require_time_left(const Stall& stall, const std::string& waiting) const;
 };
+
+// Drives the tasks to their ends. One's failure does not stop the others; the first is returned.
+std::optional<Error> run_tasks(std::span<std::unique_ptr<Task>> tasks);
 
 // Runs it, or adds it to the open group. Gives ncclSuccess or ncclInProgress.
 ncclResult_t submit(std::unique_ptr<Task> task);
