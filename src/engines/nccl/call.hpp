@@ -1,4 +1,4 @@
-// What ranks must agree on. Every parcel carries it.
+// What ranks must agree on. Every message carries it.
 #pragma once
 
 #include <cstdint>

@@ -114,7 +114,7 @@ void Communicator::fail(const Error& error, bool concerns_peers) noexcept {
   failure_ = copy_of(error);
   has_failed_ = true;
   try {
-    if (transport && concerns_peers) transport->spread(error);
+    if (transport && concerns_peers) transport->broadcast_failure(error);
   } catch (const Error&) {
     // The peers then reach their time limit.
   } catch (const std::exception&) {

@@ -14,25 +14,25 @@
 namespace latebind::detail::nccl::builtin {
 namespace {
 
-struct Kept {
+struct StoredError {
   ncclResult_t code;
   std::array<char, 1024> text;
 };
 
 // A watchdog thread asks for the process's latest error, and a rank that is a thread for its own.
 constinit ForkSafeMutex last_error_mutex;
-constinit Kept latest{};
-constinit thread_local Kept own{};
-constinit thread_local Kept borrowed{};
+constinit StoredError latest{};
+constinit thread_local StoredError own{};
+constinit thread_local StoredError snapshot{};
 
-const Kept& last() {
+const StoredError& last() {
   if (own.code != ncclSuccess) return own;
   const std::scoped_lock lock(last_error_mutex);
-  return borrowed = latest;
+  return snapshot = latest;
 }
 
-// NCCL's texts last, and programs keep them. Past the limit one lasts until the next error.
-const char* lasting(const char* text) noexcept try {
+// NCCL's texts stay valid, and programs keep them. Past the limit, only until the next error.
+const char* intern(const char* text) noexcept try {
   constexpr size_t limit = 4096;
   static constinit std::set<std::string>* texts = nullptr;
   const std::scoped_lock lock(last_error_mutex);
@@ -42,13 +42,13 @@ const char* lasting(const char* text) noexcept try {
   return text;
 }
 
-const char* last_text(ncclComm_t) { return lasting(last().text.data()); }
+const char* last_text(ncclComm_t) { return intern(last().text.data()); }
 
 // Many frameworks print this string and nothing else.
 const char* text_of(ncclResult_t result) {
-  const Kept& kept = last();
-  const bool is_latest = result != ncclSuccess && result == kept.code;
-  return is_latest ? lasting(kept.text.data()) : plain_text(result);
+  const StoredError& stored = last();
+  const bool is_latest = result != ncclSuccess && result == stored.code;
+  return is_latest ? intern(stored.text.data()) : plain_text(result);
 }
 
 // Short enough to need no allocation.
@@ -79,7 +79,7 @@ Error copy_of(const Error& error) noexcept try { return error; } catch (const st
 }
 
 ncclResult_t remember(const Error& error) noexcept {
-  const Kept before = own;
+  const StoredError before = own;
   own.code = error.code;
   const size_t length = copy_text(plain_text(error.code), own.text.data(), own.text.size());
   copy_text(": ", &own.text[length], 3);

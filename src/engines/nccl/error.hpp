@@ -34,7 +34,7 @@ Result checked(Result result, const char* function) {
 
 // The exception that is being handled.
 Error current_error() noexcept;
-// Both say "out of memory" instead if the text cannot be copied.
+// This and current_error say "out of memory" instead if the text cannot be copied.
 Error copy_of(const Error& error) noexcept;
 
 // Keeps the text for ncclGetLastError and ncclGetErrorString, logs it, and returns the code.

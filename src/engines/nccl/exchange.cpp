@@ -49,10 +49,10 @@ bool Exchange::send_round() {
   const auto has_room = [&](Route route) { return transport_.outgoing(route) != nullptr; };
   if (sent_ == sends_ || !all_peers(out_, sent_, has_room)) return false;
   all_peers(out_, sent_, [&](Route route) {
-    Parcel& parcel = *transport_.outgoing(route);
+    Message& message = *transport_.outgoing(route);
     const std::span<const char> bytes = piece(out_, route.peer, sent_);
-    std::ranges::copy(bytes, parcel.payload());
-    parcel.call = call_;
+    std::ranges::copy(bytes, message.payload());
+    message.call = call_;
     transport_.send(route, bytes.size());
     return true;
   });
@@ -67,14 +67,14 @@ bool Exchange::can_receive() const {
 
 bool Exchange::receive_round() {
   if (!can_receive()) return false;
-  bool have_all_come = true;
+  bool have_all_arrived = true;
   all_peers(in_, received_, [&](Route route) {
-    const Parcel* parcel = transport_.incoming(route);
-    have_all_come &= parcel != nullptr;
-    if (parcel != nullptr) require_agreement(route.peer, parcel->call);
+    const Message* message = transport_.incoming(route);
+    have_all_arrived &= message != nullptr;
+    if (message != nullptr) require_agreement(route.peer, message->call);
     return true;
   });
-  if (!have_all_come) return false;
+  if (!have_all_arrived) return false;
 
   all_peers(in_, received_, [&](Route route) {
     const char* payload = transport_.incoming(route)->payload();
@@ -119,7 +119,7 @@ std::vector<int> Exchange::awaited() const {
     if (!is_ready) peers.push_back(route.peer);
     return true;
   };
-  // A peer that lacks one rank's parcel takes nobody's, so these come first.
+  // A peer that lacks one rank's message takes nobody's, so these come first.
   if (can_receive()) {
     all_peers(in_, received_, [&](Route to) { return note_unless(transport_.incoming(to), to); });
   }
@@ -132,7 +132,7 @@ std::vector<int> Exchange::awaited() const {
   return peers;
 }
 
-int Exchange::latecomer() const {
+int Exchange::straggler() const {
   const std::vector<int> peers = awaited();
   return peers.empty() || (call_.is_collective() && received_ > 0) ? no_rank : peers.front();
 }

@@ -1,4 +1,4 @@
-// One pass of parcels between this rank and its peers, in rounds. In a collective, each rank sends
+// One pass of messages between this rank and its peers, in rounds. In a collective, each rank sends
 // each peer at least the call, so all of them see a disagreement, before any writes a result.
 #pragma once
 
@@ -44,13 +44,13 @@ class Exchange {
   bool advance();
   [[nodiscard]] bool is_done() const;
 
-  // The peers that hold it up.
+  // The peers that it is waiting for.
   [[nodiscard]] std::vector<int> awaited() const;
   // One of them that has not made the matching call, or no_rank.
-  [[nodiscard]] int latecomer() const;
+  [[nodiscard]] int straggler() const;
 
  private:
-  // Of the peers that have a parcel in this round: is `test(route)` true of all?
+  // Of the peers that have a message in this round: is `test(route)` true of all?
   bool all_peers(const auto& blocks, size_t round, const auto& test) const;
   template <class Byte>
   [[nodiscard]] std::span<Byte> piece(const Blocks<Byte>& blocks, int rank, size_t round) const;

@@ -8,15 +8,15 @@
 #include <cstring>
 #include <numeric>
 
+#include "engines/nccl/bootstrap_root.hpp"
 #include "engines/nccl/error.hpp"
 #include "engines/nccl/mpi_calls.hpp"
-#include "engines/nccl/roll_call.hpp"
 #include "loader/process.hpp"
 
 namespace latebind::detail::nccl::builtin {
 namespace {
 
-// Copies of latebind meet only if this is equal, so change it with the layout of anything shared.
+// Copies of latebind connect only if this is equal, so change it with any shared layout.
 constexpr uint64_t current_magic = 0x0364'6e69'6265'746c;
 
 uint64_t mix(uint64_t hash, uint64_t number) {
@@ -24,7 +24,7 @@ uint64_t mix(uint64_t hash, uint64_t number) {
   return hash ^ (hash >> 29);
 }
 
-// Ranks meet at an abstract socket, which reaches as far as one kernel's network namespace.
+// Ranks connect to an abstract socket, which reaches as far as one kernel's network namespace.
 uint64_t this_machine() {
   const Descriptor file = Descriptor::adopt(
       [] { return open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC); });
@@ -80,9 +80,9 @@ Identity Identity::create() {
           "rank, and pass that id to the others.");
   Identity identity = create_local();
   if (wants_mpi()) {
-    identity.host_process = world_rank();
+    identity.root_process = world_rank();
     identity.maker = this_copy();
-    RollCall::announce(identity, does_job_span_machines() == false);
+    BootstrapRoot::announce(identity, does_job_span_machines() == false);
   }
   return identity;
 }
@@ -113,7 +113,7 @@ void Identity::discard_spares(std::span<const ncclUniqueId> ids) {
     return identity.token;
   };
   for (const ncclUniqueId& id : ids) {
-    if (token_in(id) != token_in(ids.front())) RollCall::cancel(token_in(id));
+    if (token_in(id) != token_in(ids.front())) BootstrapRoot::cancel(token_in(id));
   }
 }
 

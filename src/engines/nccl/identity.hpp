@@ -1,4 +1,4 @@
-// What an ncclUniqueId holds: a name for the ranks to meet under, and where.
+// What an ncclUniqueId holds: the name of its ranks' bootstrap, and where that takes place.
 #pragma once
 
 #include <array>
@@ -28,12 +28,12 @@ struct Identity {
   // The same on every rank that gives the same number.
   [[nodiscard]] Identity derive(uint64_t number) const;
 
-  [[nodiscard]] bool uses_mpi() const { return host_process != no_process; }
+  [[nodiscard]] bool uses_mpi() const { return root_process != no_process; }
 
   uint64_t magic;
   uint64_t token;
-  // The rank in MPI_COMM_WORLD that calls the roll.
-  int64_t host_process;
+  // The rank in MPI_COMM_WORLD of the bootstrap's root.
+  int64_t root_process;
   uint64_t machine;
   // Over MPI: the copy of latebind that made it, and where that listens.
   uint64_t maker;

@@ -24,27 +24,27 @@ Membership membership_among(const Communicator& parent, const std::vector<int>& 
 
 // ---- The tasks ----
 
-// The ranks of one process share their meeting.
-class Venue {
+// The ranks of one process share their bootstrap.
+class BootstrapState {
  public:
-  static std::shared_ptr<Venue> of(const Identity& identity) {
+  static std::shared_ptr<BootstrapState> of(const Identity& identity) {
     const std::scoped_lock lock(all_mutex);
-    if (all == nullptr) all = new std::map<Key, std::weak_ptr<Venue>>;
+    if (all == nullptr) all = new std::map<Key, std::weak_ptr<BootstrapState>>;
     const Key key{getpid(), identity.token};
-    auto venue = (*all)[key].lock();
-    if (!venue) (*all)[key] = venue = std::make_shared<Venue>(key);
-    return venue;
+    auto state = (*all)[key].lock();
+    if (!state) (*all)[key] = state = std::make_shared<BootstrapState>(key);
+    return state;
   }
 
   // A forked child must not take its parent's for its own.
   using Key = std::pair<pid_t, uint64_t>;
 
-  explicit Venue(Key key) : key_(std::move(key)) {}
-  Venue(const Venue&) = delete;
-  Venue& operator=(const Venue&) = delete;
-  ~Venue() { close(); }
+  explicit BootstrapState(Key key) : key_(std::move(key)) {}
+  BootstrapState(const BootstrapState&) = delete;
+  BootstrapState& operator=(const BootstrapState&) = delete;
+  ~BootstrapState() { close(); }
 
-  // Whoever comes later with the same id comes to a new meeting.
+  // Whoever comes later with the same id starts a new bootstrap.
   void close() {
     const std::scoped_lock lock(all_mutex);
     const auto found = all->find(key_);
@@ -55,12 +55,12 @@ class Venue {
 
   // It is held while MPI blocks. No forked child can reach it.
   std::mutex mutex;
-  std::unique_ptr<Meeting> meeting;
+  std::unique_ptr<Bootstrap> bootstrap;
   std::optional<Error> failure;
 
  private:
   static inline constinit ForkSafeMutex all_mutex;
-  static inline constinit std::map<Key, std::weak_ptr<Venue>>* all = nullptr;
+  static inline constinit std::map<Key, std::weak_ptr<BootstrapState>>* all = nullptr;
 
   Key key_;
 };
@@ -90,40 +90,41 @@ class Join : public Task {
   }
 
   Progress advance() override {
-    if (!venue_) {
+    if (!state_) {
       enter();
-      // So that a group enters all its meetings before it finishes one.
+      // So that a group enters all its bootstraps before it finishes one.
       return Progress::some;
     }
-    const std::scoped_lock lock(venue_->mutex);
-    if (venue_->failure) throw Error(*venue_->failure);
+    const std::scoped_lock lock(state_->mutex);
+    if (state_->failure) throw Error(*state_->failure);
     interrupt_unless([&] { comm->require_no_failure(); });
-    const std::unique_ptr<Meeting>& meeting = venue_->meeting;
-    if (!meeting->poll()) return Progress::none;
+    const std::unique_ptr<Bootstrap>& bootstrap = state_->bootstrap;
+    if (!bootstrap->poll()) return Progress::none;
     comm->require_no_failure();
     const auto& [identity, rank, size] = *membership_;
-    venue_->close();
-    comm->connect(identity.derive(meeting->serial_number()), rank, size, meeting->connect(rank));
+    state_->close();
+    comm->connect(identity.derive(bootstrap->serial_number()), rank, size,
+                  bootstrap->connect(rank));
     return Progress::done;
   }
 
   void check(const Stall& stall, bool) override {
-    const std::scoped_lock lock(venue_->mutex);
+    const std::scoped_lock lock(state_->mutex);
     interrupt_unless([&] {
       require_time_left(
           stall, concat("rank ", membership_->rank, " of ", membership_->size, ", waiting for ",
-                        name_ranks(venue_->meeting->missing_ranks()), " to join,"));
+                        name_ranks(state_->bootstrap->missing_ranks()), " to join,"));
     });
   }
 
   void fail(const Error& error) noexcept override {
     comm->fail(error, false);
-    if (const auto venue = std::exchange(venue_, nullptr)) {
-      const std::scoped_lock lock(venue->mutex);
+    if (const auto state = std::exchange(state_, nullptr)) {
+      const std::scoped_lock lock(state->mutex);
       try {
-        if (!venue->failure) {
-          venue->failure = copy_of(error);
-          if (venue->meeting) venue->meeting->give_up(error);
+        if (!state->failure) {
+          state->failure = copy_of(error);
+          if (state->bootstrap) state->bootstrap->give_up(error);
         }
       } catch (const std::bad_alloc&) {
         // The others find it gone instead.
@@ -144,29 +145,30 @@ class Join : public Task {
   void enter() {
     comm->require_no_failure();
     const auto& [identity, rank, size] = *membership_;
-    const auto venue = Venue::of(identity);
-    const std::scoped_lock lock(venue->mutex);
-    if (venue->failure) throw Error(*venue->failure);
-    std::unique_ptr<Meeting>& meeting = venue->meeting;
-    if (meeting && !meeting->has_room()) throw rank_taken(rank);
-    // From here on, this rank's failure is the meeting's.
-    venue_ = venue;
-    if (!meeting) meeting = (uses_mpi_ ? meet_over_mpi : meet_in_shared_memory)(identity, size);
-    meeting->enter(rank, size);
+    const auto state = BootstrapState::of(identity);
+    const std::scoped_lock lock(state->mutex);
+    if (state->failure) throw Error(*state->failure);
+    std::unique_ptr<Bootstrap>& bootstrap = state->bootstrap;
+    if (bootstrap && !bootstrap->has_room()) throw rank_taken(rank);
+    // From here on, this rank's failure is the bootstrap's.
+    state_ = state;
+    if (!bootstrap)
+      bootstrap = (uses_mpi_ ? bootstrap_over_mpi : bootstrap_in_shared_memory)(identity, size);
+    bootstrap->enter(rank, size);
   }
 
   void interrupt_unless(const auto& requirement) {
     try {
       requirement();
     } catch (const Error& error) {
-      venue_->meeting->interrupt(error);
+      state_->bootstrap->interrupt(error);
     }
   }
 
   ncclComm_t* handle_;
   bool uses_mpi_;
   Pending pending_;
-  std::shared_ptr<Venue> venue_;
+  std::shared_ptr<BootstrapState> state_;
 };
 
 // Gathers every rank's color and key over the parent, and then joins.
@@ -212,10 +214,10 @@ class Split final : public Join {
 
   void check(const Stall& stall, bool) override {
     if (gather_) return gather_->check(stall, true);
-    // One that dies before it comes to the meeting is missed only by the parent.
+    // One that dies before it enters the bootstrap is missed only by the parent.
     for (const int member : members_) {
-      require(parent_->transport->absence_of(member) != Absence::died, ncclRemoteError,
-              describe(member, Absence::died), ", and rank ", parent_->rank,
+      require(parent_->transport->liveness_of(member) != Liveness::died, ncclRemoteError,
+              describe(member, Liveness::died), ", and rank ", parent_->rank,
               "'s ncclCommSplit needs it");
     }
     Join::check(stall, true);
@@ -233,7 +235,7 @@ class Split final : public Join {
   }
 
   // The program must not get a collective in before the gather.
-  void before_going_on_alone() override { parent_pending_.emplace(gather_->comm); }
+  void before_detach() override { parent_pending_.emplace(gather_->comm); }
 
  private:
   struct Choice {

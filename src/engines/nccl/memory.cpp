@@ -29,19 +29,19 @@ void release(void* memory) {
 
 // No buffer needs registering, so its address serves as the handle.
 template <class Handle>
-void enrol(ncclComm_t comm, void* buffer, size_t, Handle* handle) {
+void register_buffer(ncclComm_t comm, void* buffer, size_t, Handle* handle) {
   Communicator::find(comm);
   given(handle) = static_cast<Handle>(buffer);
 }
 
-void enrol_window(ncclComm_t comm, void* buffer, size_t bytes, ncclWindow_t* window, int) {
-  enrol(comm, buffer, bytes, window);
+void register_window(ncclComm_t comm, void* buffer, size_t bytes, ncclWindow_t* window, int) {
+  register_buffer(comm, buffer, bytes, window);
 }
 
-void withdraw(ncclComm_t comm, void*) { Communicator::find(comm); }
+void deregister(ncclComm_t comm, void*) { Communicator::find(comm); }
 
 void get_buffer(ncclComm_t comm, ncclWindow_t window, void** buffer) {
-  enrol(comm, window, 0, buffer);
+  register_buffer(comm, window, 0, buffer);
 }
 
 }  // namespace
@@ -49,10 +49,10 @@ void get_buffer(ncclComm_t comm, ncclWindow_t window, void** buffer) {
 void add_memory(Table& table) {
   table.ncclMemAlloc = entry<allocate>;
   table.ncclMemFree = entry<release>;
-  table.ncclCommRegister = entry<enrol<void*>>;
-  table.ncclCommDeregister = entry<withdraw>;
-  table.ncclCommWindowRegister = entry<enrol_window>;
-  table.ncclCommWindowDeregister = entry<withdraw>;
+  table.ncclCommRegister = entry<register_buffer<void*>>;
+  table.ncclCommDeregister = entry<deregister>;
+  table.ncclCommWindowRegister = entry<register_window>;
+  table.ncclCommWindowDeregister = entry<deregister>;
   table.ncclWinGetUserPtr = entry<get_buffer>;
 }
 

@@ -27,12 +27,12 @@ bool is_thread_allowed() {
 
 // One serves all communicators of the same processes, under mpi_mutex. None is freed, since after a
 // failure it holds messages that nobody asked for, and MPICH 5 aborts on those.
-constinit std::map<Processes, MPI_Comm>* wires = nullptr;
+constinit std::map<Processes, MPI_Comm>* private_comms = nullptr;
 
-// MPICH's kin keep the messages of MPI_Comm_create_group apart from the program's. Open MPI sends
-// them with the given tag, so MPI_ANY_TAG matches them unless that is negative, as only the
+// The MPICH family keeps the messages of MPI_Comm_create_group apart from the program's. Open MPI
+// sends them with the given tag, so MPI_ANY_TAG matches them unless that is negative, as only the
 // function behind it allows. Its handles are ours, but for the predefined ones.
-MPI_Comm create_unseen(MPI_Group group) {
+MPI_Comm create_private_comm(MPI_Group group) {
   // Open MPI 4 has no use for this tag, and 5 only on intercommunicators.
   constexpr int internal_tag = -9;
   constexpr int usual_tag = 16384;
@@ -92,10 +92,11 @@ void make_mpi_progress(int own_rank) {
   call_mpi(mpi().MPI_Iprobe, own_rank, rare_tag, MPI_COMM_WORLD, &is_found, MPI_STATUS_IGNORE);
 }
 
-MPI_Comm wire_among(const Processes& processes) {
+MPI_Comm private_comm_among(const Processes& processes) {
   const std::scoped_lock lock(mpi_mutex);
-  if (wires == nullptr) wires = new std::map<Processes, MPI_Comm>;
-  if (const auto known = wires->find(processes); known != wires->end()) return known->second;
+  if (private_comms == nullptr) private_comms = new std::map<Processes, MPI_Comm>;
+  if (const auto known = private_comms->find(processes); known != private_comms->end())
+    return known->second;
 
   std::vector<int> ranks;
   for (const auto& [rank, copy] : processes) ranks.push_back(rank);
@@ -103,10 +104,10 @@ MPI_Comm wire_among(const Processes& processes) {
   MPI_Group group = MPI_GROUP_NULL;
   call_mpi(mpi().MPI_Comm_group, MPI_COMM_WORLD, &world);
   call_mpi(mpi().MPI_Group_incl, world, static_cast<int>(ranks.size()), ranks.data(), &group);
-  MPI_Comm wire = create_unseen(group);
+  MPI_Comm comm = create_private_comm(group);
   for (MPI_Group* each : {&world, &group}) call_mpi(mpi().MPI_Group_free, each);
-  call_mpi(mpi().MPI_Comm_set_errhandler, wire, MPI_ERRORS_RETURN);
-  return (*wires)[processes] = wire;
+  call_mpi(mpi().MPI_Comm_set_errhandler, comm, MPI_ERRORS_RETURN);
+  return (*private_comms)[processes] = comm;
 }
 
 }  // namespace latebind::detail::nccl::builtin

@@ -19,7 +19,7 @@ int world_rank();
 // Lets the program's pending messages move, as any blocking call of MPI's would.
 void make_mpi_progress(int own_rank);
 
-// Ranks that are threads take turns, so MPI_THREAD_SERIALIZED is enough.
+// Ranks that are threads are serialised, so MPI_THREAD_SERIALIZED is enough.
 extern ForkSafeMutex mpi_mutex;
 
 template <class... Parameters>
@@ -35,11 +35,11 @@ inline constexpr int max_ranks_in_a_process = 31;
 // None is used twice in a process, so what one communicator never received reaches no other.
 int reserve_mailbox();
 
-struct Seat {
-  // Of the rank's process, on the wire.
-  int address;
+struct Endpoint {
+  // Of the rank's process, in the private communicator.
+  int mpi_rank;
   // Its number among the ranks of that process.
-  int place;
+  int local_index;
   // Chooses the tags that it receives.
   int mailbox;
 };
@@ -47,9 +47,10 @@ struct Seat {
 // The copy of latebind that takes part, by rank in MPI_COMM_WORLD.
 using Processes = std::map<int, uint64_t>;
 
-// A wire is an MPI communicator that the program never sees. Making one blocks until all call this.
-MPI_Comm wire_among(const Processes& processes);
+// An MPI communicator that the program never sees. Making one blocks until all call this.
+MPI_Comm private_comm_among(const Processes& processes);
 
-std::unique_ptr<Transport> connect_through(MPI_Comm wire, std::vector<Seat> seats, int rank);
+std::unique_ptr<Transport> connect_through(MPI_Comm comm, std::vector<Endpoint> endpoints,
+                                           int rank);
 
 }  // namespace latebind::detail::nccl::builtin

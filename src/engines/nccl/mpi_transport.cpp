@@ -1,4 +1,4 @@
-// Parcels as MPI messages. A process may hold several ranks, so a tag names both ends.
+// The transport over MPI. A process may hold several ranks, so a tag names both ends.
 #include <algorithm>
 #include <atomic>
 #include <cstring>
@@ -12,10 +12,10 @@ constexpr int tags_per_mailbox = (max_ranks_in_a_process + 1) * Route::per_peer;
 
 class MpiTransport final : public Transport {
  public:
-  MpiTransport(MPI_Comm wire, std::vector<Seat> seats, int rank)
+  MpiTransport(MPI_Comm comm, std::vector<Endpoint> endpoints, int rank)
       : Transport(64 << 10),
-        wire_(wire),
-        seats_(std::move(seats)),
+        comm_(comm),
+        endpoints_(std::move(endpoints)),
         rank_(rank),
         outboxes_(size() * Route::per_peer),
         inboxes_(size() * Route::per_peer) {}
@@ -45,32 +45,32 @@ class MpiTransport final : public Transport {
     }
   }
 
-  Parcel* outgoing(Route route) override {
-    return has_sent(route) ? parcel_in(outboxes_[route.index()]) : nullptr;
+  Message* outgoing(Route route) override {
+    return has_sent(route) ? message_in(outboxes_[route.index()]) : nullptr;
   }
 
   void send(Route route, size_t bytes) override {
-    post(outboxes_[route.index()], sizeof(Parcel) + bytes, route.peer,
+    post(outboxes_[route.index()], sizeof(Message) + bytes, route.peer,
          tag_of(rank_, route.peer, route.is_collective));
   }
 
   bool has_sent(Route route) override { return is_idle(outboxes_[route.index()]); }
 
-  Parcel* incoming(Route route) override {
+  Message* incoming(Route route) override {
     Box& box = inboxes_[route.index()];
     if (!std::exchange(box.is_asked_for, true)) {
-      call_mpi(mpi().MPI_Irecv, parcel_in(box), static_cast<int>(sizeof(Parcel) + capacity),
-               MPI_BYTE, seats_[route.peer].address, tag_of(route.peer, rank_, route.is_collective),
-               wire_, &box.request);
+      call_mpi(mpi().MPI_Irecv, message_in(box), static_cast<int>(sizeof(Message) + capacity),
+               MPI_BYTE, endpoints_[route.peer].mpi_rank,
+               tag_of(route.peer, rank_, route.is_collective), comm_, &box.request);
     }
-    return is_idle(box) ? parcel_in(box) : nullptr;
+    return is_idle(box) ? message_in(box) : nullptr;
   }
 
   void release(Route route) override { inboxes_[route.index()].is_asked_for = false; }
 
   // A notice is the code, and then the text.
-  void spread(const Error& error) override {
-    if (has_heard_ || !may_call_mpi()) return;
+  void broadcast_failure(const Error& error) override {
+    if (has_peer_failed_ || !may_call_mpi()) return;
     notices_.resize(size());
     for (int peer = 0; peer < size(); ++peer) {
       if (peer == rank_) continue;
@@ -85,19 +85,19 @@ class MpiTransport final : public Transport {
     require_mpi();
     std::array<char, notice_bytes> notice{};
     if (!take(notice_tag(rank_), notice.data(), notice_bytes)) return std::nullopt;
-    has_heard_ = true;
+    has_peer_failed_ = true;
     return Error{static_cast<ncclResult_t>(notice[0]), &notice[1]};
   }
 
   int reserve() override { return reserve_mailbox(); }
 
   std::unique_ptr<Transport> split(const std::vector<Member>& members, int own_rank) override {
-    std::vector<Seat> seats;
-    seats.reserve(members.size());
+    std::vector<Endpoint> endpoints;
+    endpoints.reserve(members.size());
     for (const Member& member : members) {
-      seats.emplace_back(seats_[member.rank]).mailbox = member.reservation;
+      endpoints.emplace_back(endpoints_[member.rank]).mailbox = member.reservation;
     }
-    return connect_through(wire_, std::move(seats), own_rank);
+    return connect_through(comm_, std::move(endpoints), own_rank);
   }
 
   // The communicator may have failed, so its routes cannot be used.
@@ -144,36 +144,37 @@ class MpiTransport final : public Transport {
     std::vector<Member> members;
   };
 
-  [[nodiscard]] int size() const { return static_cast<int>(seats_.size()); }
+  [[nodiscard]] int size() const { return static_cast<int>(endpoints_.size()); }
 
   // A mailbox's first tag is for notices, and its last for shrinking.
   [[nodiscard]] int notice_tag(int receiver) const {
-    return seats_[receiver].mailbox * tags_per_mailbox;
+    return endpoints_[receiver].mailbox * tags_per_mailbox;
   }
   [[nodiscard]] int shrink_tag(int receiver) const {
     return notice_tag(receiver) + tags_per_mailbox - 1;
   }
   [[nodiscard]] int tag_of(int sender, int receiver, bool is_collective) const {
-    return notice_tag(receiver) + 1 + Route{seats_[sender].place, is_collective}.index();
+    return notice_tag(receiver) + 1 + Route{endpoints_[sender].local_index, is_collective}.index();
   }
 
-  Parcel* parcel_in(Box& box) const {
-    if (!box.bytes) box.bytes = std::make_unique_for_overwrite<char[]>(sizeof(Parcel) + capacity);
-    return reinterpret_cast<Parcel*>(box.bytes.get());
+  Message* message_in(Box& box) const {
+    if (!box.bytes) box.bytes = std::make_unique_for_overwrite<char[]>(sizeof(Message) + capacity);
+    return reinterpret_cast<Message*>(box.bytes.get());
   }
 
   // Every 256th send waits for its receive. Otherwise the receiver's MPI would queue any number of
   // small messages, and search them all at each probe.
   void post(Box& box, size_t bytes, int peer, int tag) {
     call_mpi(++box.sends == 0 ? mpi().MPI_Issend : mpi().MPI_Isend, box.bytes.get(),
-             static_cast<int>(bytes), MPI_BYTE, seats_[peer].address, tag, wire_, &box.request);
+             static_cast<int>(bytes), MPI_BYTE, endpoints_[peer].mpi_rank, tag, comm_,
+             &box.request);
   }
 
   // Receives a message from any rank, if one has come.
   bool take(int tag, void* buffer, int bytes) const {
     int is_found = 0;
     MPI_Message message = MPI_MESSAGE_NULL;
-    call_mpi(mpi().MPI_Improbe, MPI_ANY_SOURCE, tag, wire_, &is_found, &message, MPI_STATUS_IGNORE);
+    call_mpi(mpi().MPI_Improbe, MPI_ANY_SOURCE, tag, comm_, &is_found, &message, MPI_STATUS_IGNORE);
     if (is_found != 0)
       call_mpi(mpi().MPI_Mrecv, buffer, bytes, MPI_BYTE, &message, MPI_STATUS_IGNORE);
     return is_found != 0;
@@ -187,13 +188,13 @@ class MpiTransport final : public Transport {
     return is_done != 0;
   }
 
-  MPI_Comm wire_;
-  std::vector<Seat> seats_;
+  MPI_Comm comm_;
+  std::vector<Endpoint> endpoints_;
   int rank_;
   std::vector<Box> outboxes_, inboxes_, notices_;
   // By token, under mpi_mutex.
   std::map<uint64_t, Shrinking> shrinks_;
-  std::atomic<bool> has_heard_ = false;
+  std::atomic<bool> has_peer_failed_ = false;
 };
 
 }  // namespace
@@ -209,8 +210,9 @@ int reserve_mailbox() {
   return static_cast<int>(mailbox);
 }
 
-std::unique_ptr<Transport> connect_through(MPI_Comm wire, std::vector<Seat> seats, int rank) {
-  return std::make_unique<MpiTransport>(wire, std::move(seats), rank);
+std::unique_ptr<Transport> connect_through(MPI_Comm comm, std::vector<Endpoint> endpoints,
+                                           int rank) {
+  return std::make_unique<MpiTransport>(comm, std::move(endpoints), rank);
 }
 
 }  // namespace latebind::detail::nccl::builtin

@@ -68,7 +68,7 @@ Descriptor socket_for(const SocketAddress& address) {
 }
 
 struct Header {
-  uint32_t numbers, letters;
+  uint32_t numbers, text_bytes;
 };
 
 }  // namespace
@@ -130,13 +130,13 @@ std::optional<Connection> Connection::accept_from(const Socket& listener) {
   return Connection(std::move(socket));
 }
 
-void Connection::send(const Message& message) {
-  const Header header{static_cast<uint32_t>(message.numbers.size()),
-                      static_cast<uint32_t>(message.text.size())};
+void Connection::send(const Packet& packet) {
+  const Header header{static_cast<uint32_t>(packet.numbers.size()),
+                      static_cast<uint32_t>(packet.text.size())};
   unsent_.append(reinterpret_cast<const char*>(&header), sizeof(header));
-  unsent_.append(reinterpret_cast<const char*>(message.numbers.data()),
+  unsent_.append(reinterpret_cast<const char*>(packet.numbers.data()),
                  header.numbers * sizeof(uint64_t));
-  unsent_ += message.text;
+  unsent_ += packet.text;
   flush();
 }
 
@@ -149,9 +149,9 @@ void Connection::flush() {
   }
 }
 
-std::optional<Connection::Message> Connection::receive(size_t max_bytes) {
+std::optional<Packet> Connection::receive(size_t max_bytes) {
   flush();
-  // It reads no further than one message, so that the end is seen only after the last.
+  // It reads no further than one packet, so that the end is seen only after the last.
   const auto read_up_to = [&](size_t bytes) {
     for (std::array<char, 4096> block{}; unread_.size() < bytes;) {
       const ssize_t got =
@@ -169,16 +169,16 @@ std::optional<Connection::Message> Connection::receive(size_t max_bytes) {
   if (!read_up_to(sizeof(header))) return std::nullopt;
   std::memcpy(&header, unread_.data(), sizeof(header));
   const size_t number_bytes = header.numbers * sizeof(uint64_t);
-  if (header.numbers == 0 || number_bytes + header.letters > max_bytes) {
+  if (header.numbers == 0 || number_bytes + header.text_bytes > max_bytes) {
     error_ = EPROTO;
     return std::nullopt;
   }
-  if (!read_up_to(sizeof(header) + number_bytes + header.letters)) return std::nullopt;
-  Message message{std::vector<uint64_t>(header.numbers),
-                  unread_.substr(sizeof(header) + number_bytes)};
-  std::memcpy(message.numbers.data(), unread_.data() + sizeof(header), number_bytes);
+  if (!read_up_to(sizeof(header) + number_bytes + header.text_bytes)) return std::nullopt;
+  Packet packet{std::vector<uint64_t>(header.numbers),
+                unread_.substr(sizeof(header) + number_bytes)};
+  std::memcpy(packet.numbers.data(), unread_.data() + sizeof(header), number_bytes);
   unread_.clear();
-  return message;
+  return packet;
 }
 
 }  // namespace latebind::detail::nccl::builtin

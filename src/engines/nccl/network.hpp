@@ -43,23 +43,23 @@ class Socket {
 // Listens on a free port, which it puts in `address`.
 Socket listen_at(SocketAddress& address);
 
+struct Packet {
+  std::vector<uint64_t> numbers;
+  std::string text{};
+};
+
 class Connection {
  public:
-  struct Message {
-    std::vector<uint64_t> numbers;
-    std::string text{};
-  };
-
   static Connection to(const SocketAddress& address);
   static std::optional<Connection> accept_from(const Socket& listener);
 
   // What the socket does not take at once is sent by later calls of `receive`.
-  void send(const Message& message);
-  // A message of more than `max_bytes` breaks the connection.
-  std::optional<Message> receive(size_t max_bytes);
-  void hang_up() { socket_.close(); }
+  void send(const Packet& packet);
+  // A packet of more than `max_bytes` breaks the connection.
+  std::optional<Packet> receive(size_t max_bytes);
+  void disconnect() { socket_.close(); }
 
-  // Why it has ended, as an errno; 0 while it lasts. Messages that came before can still be read.
+  // Why it has ended, as an errno; 0 while it lasts. Packets that came before can still be read.
   [[nodiscard]] int error() const { return error_; }
 
  private:

@@ -13,7 +13,7 @@ namespace latebind::detail::nccl::builtin {
 namespace {
 
 // One byte, with a file descriptor beside it.
-struct Envelope {
+struct FdMessage {
   char byte = 0;
   iovec data{&byte, 1};
   alignas(cmsghdr) char control[CMSG_SPACE(sizeof(int))]{};
@@ -31,13 +31,13 @@ bool is_same_user(int socket) {
 Descriptor Rendezvous::receive_file() {
   require(is_same_user(*socket_), ncclInvalidUsage, "the communicator belongs to another user");
   Descriptor file = Descriptor::adopt([&] {
-    Envelope envelope;
-    const ssize_t received = recvmsg(*socket_, &envelope.message, MSG_CMSG_CLOEXEC);
+    FdMessage buffer;
+    const ssize_t received = recvmsg(*socket_, &buffer.message, MSG_CMSG_CLOEXEC);
     if (received == 0) errno = ECONNRESET;
     if (received <= 0) return -1;
     // The kernel drops a descriptor that the process has no room for.
     errno = EMFILE;
-    const cmsghdr* header = CMSG_FIRSTHDR(&envelope.message);
+    const cmsghdr* header = CMSG_FIRSTHDR(&buffer.message);
     int number = -1;
     if (header != nullptr && header->cmsg_len == CMSG_LEN(sizeof(number))) {
       std::memcpy(&number, CMSG_DATA(header), sizeof(number));
@@ -48,7 +48,7 @@ Descriptor Rendezvous::receive_file() {
   return file;
 }
 
-Descriptor Rendezvous::seek() {
+Descriptor Rendezvous::try_get_file() {
   if (socket_) return receive_file();
 
   sockaddr_un address{AF_UNIX, {}};
@@ -57,10 +57,10 @@ Descriptor Rendezvous::seek() {
   const auto* place = reinterpret_cast<const sockaddr*>(&address);
   Descriptor attempt = Descriptor::require_from(
       "socket", [] { return socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0); });
-  is_host_ = bind(*attempt, place, size) == 0;
-  if (!is_host_) {
+  is_server_ = bind(*attempt, place, size) == 0;
+  if (!is_server_) {
     if (errno != EADDRINUSE) checked(-1, "bind");
-    // The host may not be listening yet.
+    // The server may not be listening yet.
     if (connect(*attempt, place, size) == 0) socket_ = std::move(attempt);
     return {};
   }
@@ -72,17 +72,17 @@ Descriptor Rendezvous::seek() {
   return file;
 }
 
-void Rendezvous::serve_guests(int file) {
-  if (!is_host_) return;
+void Rendezvous::serve_clients(int file) {
+  if (!is_server_) return;
   const auto accept = [&] { return accept4(*socket_, nullptr, nullptr, SOCK_CLOEXEC); };
-  while (const Descriptor guest = Descriptor::adopt(accept)) {
-    Envelope envelope;
-    cmsghdr* header = CMSG_FIRSTHDR(&envelope.message);
+  while (const Descriptor client = Descriptor::adopt(accept)) {
+    FdMessage buffer;
+    cmsghdr* header = CMSG_FIRSTHDR(&buffer.message);
     header->cmsg_len = CMSG_LEN(sizeof(file));
     header->cmsg_level = SOL_SOCKET;
     header->cmsg_type = SCM_RIGHTS;
     std::memcpy(CMSG_DATA(header), &file, sizeof(file));
-    if (is_same_user(*guest)) sendmsg(*guest, &envelope.message, MSG_NOSIGNAL | MSG_DONTWAIT);
+    if (is_same_user(*client)) sendmsg(*client, &buffer.message, MSG_NOSIGNAL | MSG_DONTWAIT);
   }
 }
 

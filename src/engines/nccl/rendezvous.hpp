@@ -9,22 +9,22 @@
 
 namespace latebind::detail::nccl::builtin {
 
-// The first process to come is the host. Only the same user is given the file, or believed.
+// The first process to bind is the server. Each side accepts only the same user.
 class Rendezvous {
  public:
   explicit Rendezvous(std::string name) : name_(std::move(name)) {}
 
-  // The host's new, empty file, or a guest's copy of it. Empty until there is one.
-  Descriptor seek();
-  [[nodiscard]] bool is_host() const { return is_host_; }
-  void serve_guests(int file);
+  // The server's new, empty file, or a client's copy of it. Empty until there is one.
+  Descriptor try_get_file();
+  [[nodiscard]] bool is_server() const { return is_server_; }
+  void serve_clients(int file);
 
  private:
   Descriptor receive_file();
 
   std::string name_;
   Descriptor socket_;
-  bool is_host_ = false;
+  bool is_server_ = false;
 };
 
 }  // namespace latebind::detail::nccl::builtin

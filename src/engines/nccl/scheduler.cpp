@@ -92,11 +92,11 @@ class Scheduler {
   bool sleep(Clock::duration waited) {
     // The last try may end the task that holds it.
     const Comm comm = heads_.front()->comm;
-    Transport* const alarm = heads_.front()->alarm();
-    const auto shares_it = [&](const auto& task) { return task->alarm() == alarm; };
+    Transport* const waker = heads_.front()->waker();
+    const auto shares_it = [&](const auto& task) { return task->waker() == waker; };
     bool has_moved = false;
-    const bool has_slept = alarm != nullptr && std::ranges::all_of(heads_, shares_it) &&
-                           alarm->sleep(20ms, [&] { return has_moved = advance(); });
+    const bool has_slept = waker != nullptr && std::ranges::all_of(heads_, shares_it) &&
+                           waker->sleep(20ms, [&] { return has_moved = advance(); });
     if (!has_slept) std::this_thread::sleep_for(std::min<Clock::duration>(waited / 8, 2ms));
     return has_moved;
   }

@@ -130,12 +130,12 @@ bool Segment::claim(int rank) {
   return true;
 }
 
-Absence Segment::absence_of(int rank) const {
+Liveness Segment::liveness_of(int rank) const {
   const auto& presence = header_->members[rank].presence;
-  if (presence == Presence::awaited) return Absence::none;
+  if (presence == Presence::awaited) return Liveness::alive;
   const bool has_ended = holder_of(*file_, rank) == 0;
-  if (presence == Presence::left) return Absence::left;
-  return has_ended ? Absence::died : Absence::none;
+  if (presence == Presence::left) return Liveness::left;
+  return has_ended ? Liveness::died : Liveness::alive;
 }
 
 void Segment::fail(const Error& error) {

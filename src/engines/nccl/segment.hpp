@@ -42,7 +42,7 @@ class Segment {
   // A short payload shares a cache line with the number that announces it.
   struct alignas(64) Slot {
     std::atomic<uint64_t> number;
-    alignas(16) Parcel parcel;
+    alignas(16) Message message;
   };
 
   // Its slots follow it.
@@ -69,7 +69,7 @@ class Segment {
 
   // False if another has that rank.
   bool claim(int rank);
-  [[nodiscard]] Absence absence_of(int rank) const;
+  [[nodiscard]] Liveness liveness_of(int rank) const;
 
   void fail(const Error& error);
   [[nodiscard]] std::optional<Error> failure() const;

@@ -1,4 +1,4 @@
-// Parcels through rings in a segment, one for each sender and route.
+// Messages through rings in a segment, one for each sender and route.
 #include <unistd.h>
 #include <algorithm>
 #include <bit>
@@ -26,11 +26,11 @@ class SharedTransport final : public Transport {
   }
   ~SharedTransport() override { leave(); }
 
-  Parcel* outgoing(Route route) override {
+  Message* outgoing(Route route) override {
     Cursor& out = outboxes_[route.index()];
     // The reader's count is on its cache line, so it is fetched only when the ring seems full.
     if (out.count == out.limit) out.limit = out.ring->released + Segment::slots_per_ring;
-    return out.count < out.limit ? &next_slot(out).parcel : nullptr;
+    return out.count < out.limit ? &next_slot(out).message : nullptr;
   }
 
   void send(Route route, size_t) override {
@@ -39,10 +39,10 @@ class SharedTransport final : public Transport {
     slot.number = ++out.count;
   }
 
-  Parcel* incoming(Route route) override {
+  Message* incoming(Route route) override {
     const Cursor& in = inboxes_[route.index()];
     Segment::Slot& slot = next_slot(in);
-    return slot.number == in.count + 1 ? &slot.parcel : nullptr;
+    return slot.number == in.count + 1 ? &slot.message : nullptr;
   }
 
   void release(Route route) override {
@@ -57,9 +57,9 @@ class SharedTransport final : public Transport {
     return true;
   }
 
-  void spread(const Error& error) override { segment_->fail(error); }
+  void broadcast_failure(const Error& error) override { segment_->fail(error); }
   std::optional<Error> failure() override { return segment_->failure(); }
-  Absence absence_of(int peer) override { return segment_->absence_of(peer); }
+  Liveness liveness_of(int peer) override { return segment_->liveness_of(peer); }
 
   void leave() override {
     // A forked child that cleans up does not speak for its parent.
@@ -78,19 +78,19 @@ class SharedTransport final : public Transport {
     std::ranges::copy(std::bit_cast<CallWords>(wait.call), own.call.begin());
     own.seen = Clock::now().time_since_epoch().count();
 
-    std::vector<std::string> circle;
+    std::vector<std::string> cycle;
     Clock::rep from = 0;
     Clock::rep to = own.seen;
-    for (int rank = rank_; std::ssize(circle) < segment_->header().size && rank != no_rank;) {
+    for (int rank = rank_; std::ssize(cycle) < segment_->header().size && rank != no_rank;) {
       const Segment::Member& it = member(rank);
       to = std::min<Clock::rep>(to, it.seen);
       const int peer = it.peer;
       const auto call = std::bit_cast<Call>(CallWords{it.call[0], it.call[1]});
       from = std::max<Clock::rep>(from, it.since);
       if (Clock::duration(to - from) < 1s) break;
-      circle.push_back(concat("rank ", rank, " waits for rank ", peer, " in ", describe(call)));
+      cycle.push_back(concat("rank ", rank, " waits for rank ", peer, " in ", describe(call)));
       rank = peer;
-      if (rank == rank_) return join(circle, "; ", 6);
+      if (rank == rank_) return join(cycle, "; ", 6);
     }
     return {};
   }

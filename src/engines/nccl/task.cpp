@@ -29,7 +29,7 @@ class SignalBlocker {
 };
 
 void run_in_background(std::span<std::unique_ptr<Task>> tasks) try {
-  for (const auto& task : tasks) task->before_going_on_alone();
+  for (const auto& task : tasks) task->before_detach();
   Tasks own(std::make_move_iterator(tasks.begin()), std::make_move_iterator(tasks.end()));
   const SignalBlocker blocker;
   std::thread([own = std::move(own)]() mutable noexcept { run_tasks(own); }).detach();

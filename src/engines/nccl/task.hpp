@@ -38,19 +38,20 @@ class Task {
 
   virtual Progress advance() = 0;
 
-  // Called now and then while nothing in the group moves. Fails if it is hopeless, or too late.
-  // `may_show_wait` is given to one task of each communicator.
-  virtual void check(const Stall& stall, bool may_show_wait) = 0;
+  // Called now and then while nothing in the group moves. Fails if it can never end, or on a
+  // timeout. Only one task of each communicator may publish its wait, for deadlock detection.
+  virtual void check(const Stall& stall, bool may_publish_wait) = 0;
 
   virtual void fail(const Error& error) noexcept { comm->fail(error, true); }
 
   // In a group, tasks with the same queue run one after the other. Null for none.
   [[nodiscard]] virtual const void* queue() const { return nullptr; }
-  // What can wake it, if anything.
-  [[nodiscard]] virtual Transport* alarm() const { return nullptr; }
+  // The transport whose `sleep` ends when this task can move, if there is one.
+  [[nodiscard]] virtual Transport* waker() const { return nullptr; }
   // Whether it may end after its call has returned.
   [[nodiscard]] virtual bool is_asynchronous() const { return false; }
-  virtual void before_going_on_alone() {}
+  // Called before it moves to a background thread.
+  virtual void before_detach() {}
 
   const Comm comm;
   // Set by the scheduler: the next task of its queue.

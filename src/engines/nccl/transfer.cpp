@@ -117,22 +117,23 @@ Task::Progress Transfer::advance() {
   return Progress::done;
 }
 
-void Transfer::check(const Stall& stall, bool may_show_wait) {
+void Transfer::check(const Stall& stall, bool may_publish_wait) {
   comm->require_no_failure_anywhere();
   if (!exchange_) return;
   const std::string caller = concat("rank ", comm->rank, "'s ", describe(call_));
   const std::vector<int> awaited = exchange_->awaited();
   for (const int peer : awaited) {
-    const Absence absence = comm->transport->absence_of(peer);
+    const Liveness liveness = comm->transport->liveness_of(peer);
     // It may have sent its part, or its own error, just before it went.
-    if (absence == Absence::none || std::ranges::count(exchange_->awaited(), peer) == 0) continue;
+    if (liveness == Liveness::alive || std::ranges::count(exchange_->awaited(), peer) == 0)
+      continue;
     comm->require_no_failure_anywhere();
-    throw Error{ncclRemoteError, concat(describe(peer, absence), ", and ", caller, " needs it")};
+    throw Error{ncclRemoteError, concat(describe(peer, liveness), ", and ", caller, " needs it")};
   }
-  if (may_show_wait) {
-    const std::string circle =
-        comm->transport->find_deadlock({call_, exchange_->latecomer(), stall.since()});
-    require(circle.empty(), ncclInvalidUsage, "deadlock: ", circle,
+  if (may_publish_wait) {
+    const std::string cycle =
+        comm->transport->find_deadlock({call_, exchange_->straggler(), stall.since()});
+    require(cycle.empty(), ncclInvalidUsage, "deadlock: ", cycle,
             ". Calls that depend on each other belong in one group.");
   }
   require_time_left(stall, concat(caller, ", waiting for ", name_ranks(awaited), ","));

@@ -15,9 +15,9 @@ class Transfer final : public Task {
   ~Transfer() override;
 
   Progress advance() override;
-  void check(const Stall& stall, bool may_show_wait) override;
+  void check(const Stall& stall, bool may_publish_wait) override;
   [[nodiscard]] const void* queue() const override { return &turn(); }
-  [[nodiscard]] Transport* alarm() const override { return comm->transport.get(); }
+  [[nodiscard]] Transport* waker() const override { return comm->transport.get(); }
 
  private:
   [[nodiscard]] std::atomic<const Task*>& turn() const;

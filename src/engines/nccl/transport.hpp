@@ -1,4 +1,4 @@
-// How ranks meet, and then pass each other parcels. Nothing here waits, except `sleep`.
+// How ranks find each other, and then exchange messages. Nothing here waits, except `sleep`.
 #pragma once
 
 #include <algorithm>
@@ -25,7 +25,7 @@ struct Route {
 };
 
 // Its payload follows it.
-struct Parcel {
+struct Message {
   Call call;
 
   char* payload() { return reinterpret_cast<char*>(this + 1); }
@@ -38,12 +38,12 @@ struct Wait {
   Clock::time_point since;
 };
 
-enum class Absence { none, left, died };
+enum class Liveness { alive, left, died };
 
-inline std::string describe(int rank, Absence absence) {
+inline std::string describe(int rank, Liveness liveness) {
   return concat(
       "rank ", rank,
-      absence == Absence::died ? " has died" : " has destroyed or aborted its communicator");
+      liveness == Liveness::died ? " has died" : " has destroyed or aborted its communicator");
 }
 
 inline std::string name_ranks(const std::vector<int>& ranks) {
@@ -58,9 +58,9 @@ class Transport {
   explicit Transport(size_t capacity) : capacity(capacity) {}
   virtual ~Transport() = default;
 
-  // The next parcel to fill or to read; null if there is none yet.
-  virtual Parcel* outgoing(Route route) = 0;
-  virtual Parcel* incoming(Route route) = 0;
+  // The next message to fill or to read; null if there is none yet.
+  virtual Message* outgoing(Route route) = 0;
+  virtual Message* incoming(Route route) = 0;
   virtual void send(Route route, size_t bytes) = 0;
   virtual void release(Route route) = 0;
   // Whether what was sent will arrive with no further call.
@@ -71,14 +71,15 @@ class Transport {
   virtual bool sleep(Clock::duration, const std::function<bool()>& /*last_try*/) { return false; }
 
   // One rank's failure is every rank's.
-  virtual void spread(const Error& error) = 0;
+  virtual void broadcast_failure(const Error& error) = 0;
   virtual std::optional<Error> failure() = 0;
   virtual void leave() {}
-  virtual Absence absence_of(int /*peer*/) { return Absence::none; }
-  // Shows this rank's wait to the others. Describes the ranks that wait in a circle, if it is one.
+  virtual Liveness liveness_of(int /*peer*/) { return Liveness::alive; }
+  // Publishes this rank's wait to the others. Describes the ranks that wait in a cycle, if it is
+  // one.
   virtual std::string find_deadlock(const Wait&) { return {}; }
 
-  // For a transport that needs no meeting to split or shrink; others give null.
+  // For a transport that needs no bootstrap to split or shrink; others give null.
   struct Member {
     int rank;
     int reservation;
@@ -93,33 +94,33 @@ class Transport {
     return nullptr;
   }
 
-  // The bytes of payload in a parcel: a multiple of every element's size.
+  // The bytes of payload in a message: a multiple of every element's size.
   const size_t capacity;
 };
 
-// One process's part in the meeting of a communicator's ranks. Its ranks call it one at a time.
-class Meeting {
+// One process's part in the bootstrap of a communicator's ranks. Its ranks call it one at a time.
+class Bootstrap {
  public:
-  virtual ~Meeting() = default;
+  virtual ~Bootstrap() = default;
 
   // False once one more rank could only be refused, and the others may be unable to give up.
   [[nodiscard]] virtual bool has_room() const { return true; }
   virtual void enter(int rank, int size) = 0;
-  // Whether all have come.
+  // Whether all ranks have joined.
   virtual bool poll() = 0;
   // Throws the error, or has `poll` throw it once leaving strands no other process. If it is too
-  // late for that, the meeting goes on to its end.
+  // late for that, the bootstrap goes on to its end.
   virtual void interrupt(const Error& error) { throw Error(error); }
-  virtual void give_up(const Error&) {}
+  virtual void give_up(const Error& error) = 0;
   // As far as this process knows.
   [[nodiscard]] virtual std::vector<int> missing_ranks() const = 0;
   virtual std::unique_ptr<Transport> connect(int rank) = 0;
-  // Tells apart the meetings that one id has served.
+  // Tells apart the bootstraps that one id has served.
   [[nodiscard]] virtual uint64_t serial_number() const { return 0; }
 };
 
-std::unique_ptr<Meeting> meet_in_shared_memory(const Identity& identity, int size);
-std::unique_ptr<Meeting> meet_over_mpi(const Identity& identity, int size);
+std::unique_ptr<Bootstrap> bootstrap_in_shared_memory(const Identity& identity, int size);
+std::unique_ptr<Bootstrap> bootstrap_over_mpi(const Identity& identity, int size);
 
 inline Error disagreement_on_size(int rank, int size, int other_size) {
   return {ncclInvalidUsage, concat("rank ", rank, " joined a communicator of ", size,

@@ -1,4 +1,4 @@
-// Ranks on one machine meet by claiming their places in a segment.
+// Ranks on one machine bootstrap by claiming their members of a shared segment.
 #include "engines/nccl/segment.hpp"
 
 namespace latebind::detail::nccl::builtin {
@@ -6,9 +6,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-class SharedMeeting final : public Meeting {
+class SharedBootstrap final : public Bootstrap {
  public:
-  SharedMeeting(const Identity& identity, int size)
+  SharedBootstrap(const Identity& identity, int size)
       : rendezvous_(std::in_place, concat("latebind-nccl-", identity.token)), size_(size) {
     require(size <= Segment::max_ranks, ncclInvalidArgument, "the built-in NCCL takes at most ",
             Segment::max_ranks, " ranks on one machine");
@@ -18,23 +18,23 @@ class SharedMeeting final : public Meeting {
 
   bool poll() override {
     if (!segment_) {
-      Descriptor file = rendezvous_->seek();
+      Descriptor file = rendezvous_->try_get_file();
       if (!file) return false;
       segment_ = std::make_shared<Segment>(std::move(file), size_);
     }
-    claim_places();
-    if (rendezvous_) rendezvous_->serve_guests(segment_->file());
+    claim_ranks();
+    if (rendezvous_) rendezvous_->serve_clients(segment_->file());
     // Whoever has died after that had joined, and is missed by the first call that needs it.
     if (!is_refused_ && is_full()) {
       rendezvous_.reset();
       return true;
     }
-    look_for_losses();
+    fail_on_lost_ranks();
     const auto failure = segment_->failure();
     if (!failure) return false;
-    // The host stays a while, for late ranks to hear of it.
+    // The server stays a while, so that late ranks learn of the failure.
     if (!closing_time_) closing_time_ = Clock::now() + 2s;
-    if (rendezvous_ && rendezvous_->is_host() && Clock::now() < *closing_time_) return false;
+    if (rendezvous_ && rendezvous_->is_server() && Clock::now() < *closing_time_) return false;
     throw Error(*failure);
   }
 
@@ -57,7 +57,7 @@ class SharedMeeting final : public Meeting {
  private:
   [[nodiscard]] bool is_full() const { return segment_->header().arrived == size_; }
 
-  void claim_places() {
+  void claim_ranks() {
     for (const auto& [rank, size] : std::exchange(entering_, {})) {
       const int agreed = segment_->header().size;
       if (size == agreed && size == size_ && segment_->claim(rank)) continue;
@@ -66,11 +66,11 @@ class SharedMeeting final : public Meeting {
     }
   }
 
-  void look_for_losses() {
+  void fail_on_lost_ranks() {
     for (int rank = 0; rank < size_; ++rank) {
-      const Absence absence = segment_->absence_of(rank);
-      if (absence == Absence::none) continue;
-      give_up({ncclRemoteError, concat(describe(rank, absence), " before all had joined")});
+      const Liveness liveness = segment_->liveness_of(rank);
+      if (liveness == Liveness::alive) continue;
+      give_up({ncclRemoteError, concat(describe(rank, liveness), " before all had joined")});
     }
   }
 
@@ -84,8 +84,8 @@ class SharedMeeting final : public Meeting {
 
 }  // namespace
 
-std::unique_ptr<Meeting> meet_in_shared_memory(const Identity& identity, int size) {
-  return std::make_unique<SharedMeeting>(identity, size);
+std::unique_ptr<Bootstrap> bootstrap_in_shared_memory(const Identity& identity, int size) {
+  return std::make_unique<SharedBootstrap>(identity, size);
 }
 
 }  // namespace latebind::detail::nccl::builtin
