@@ -29,19 +29,19 @@ Family family_of(const ElfInfo& elf) {
   return Family::standard_abi;
 }
 
-bool speaks_pmix(const ElfInfo& elf, Family family) {
+bool supports_pmix(const ElfInfo& elf, Family family) {
   if (family != Family::mpich || elf.defines("PMIx_Init")) return true;
   return is_intel(elf) && !loader::environment("I_MPI_PMI_LIBRARY").empty();
 }
 
-bool speaks_pmi2(const ElfInfo& elf, Family family) {
+bool supports_pmi2(const ElfInfo& elf, Family family) {
   if (family != Family::open_mpi_4) return family == Family::mpich;
   const Components components(elf);
   return components.has_any("pmix_s1 pmix_s2") || !components.are_known();
 }
 
-// Where nothing can be told in advance, ExpectedWorld has the last word.
-loader::Problem find_misfit(const ElfInfo& elf, const Launcher& launcher) {
+// Where nothing can be told in advance, MPI_Init checks the world's size: see ExpectedWorld.
+loader::Problem find_launcher_mismatch(const ElfInfo& elf, const Launcher& launcher) {
   const Family family = family_of(elf);
   if (family == Family::standard_abi || family == launcher.family) return std::nullopt;
   const auto mismatch = [&](std::string_view lack, std::string_view remedy) {
@@ -52,8 +52,8 @@ loader::Problem find_misfit(const ElfInfo& elf, const Launcher& launcher) {
   };
   if (launcher.family) return mismatch("", "select the launcher's MPI");
 
-  if (launcher.offers_pmi2 && speaks_pmi2(elf, family)) return std::nullopt;
-  if (launcher.offers_pmix && speaks_pmix(elf, family)) return std::nullopt;
+  if (launcher.offers_pmi2 && supports_pmi2(elf, family)) return std::nullopt;
+  if (launcher.offers_pmix && supports_pmix(elf, family)) return std::nullopt;
   if (launcher.offers_pmix) {
     return mismatch(" and lacks PMIx", is_intel(elf) ? "name libpmix.so in I_MPI_PMI_LIBRARY"
                                                      : "with srun --mpi=pmi2");
@@ -85,7 +85,7 @@ bool host_has_mpi_for(const Launcher& launcher) {
   return std::ranges::any_of(loader::loaded_objects(), [&](const loader::LoadedObject& object) {
     if (!has_a_providers_name(object) || loader::is_own_load(object.path)) return false;
     const ElfInfo elf = ElfInfo::of_loaded(object.path);
-    return abi_of(elf) && !find_misfit(elf, launcher);
+    return abi_of(elf) && !find_launcher_mismatch(elf, launcher);
   });
 }
 
@@ -119,7 +119,7 @@ loader::Problem screen(const ElfInfo& elf, const loader::Provider&, const loader
                      "take it off the search path, and install a real MPI"};
   }
   const auto launcher = find_launcher();
-  return launcher ? find_misfit(elf, *launcher) : std::nullopt;
+  return launcher ? find_launcher_mismatch(elf, *launcher) : std::nullopt;
 }
 
 std::vector<loader::Place> launcher_prefix() {

@@ -1,4 +1,4 @@
-// What every MPI has in common once it speaks the standard ABI, whether by translation or by birth.
+// What every MPI has in common once it has the standard ABI, natively or by translation.
 #pragma once
 
 #include "apis/mpi/api.hpp"

@@ -158,7 +158,7 @@ loader::Expected<std::unique_ptr<Binding>> share_mpi_of(const Copy& owner, const
 }
 
 // This copy is already the owner, so add_early_info_object either is seen here or sees it.
-loader::Expected<std::unique_ptr<Binding>> own(Identity identity) {
+loader::Expected<std::unique_ptr<Binding>> bind_as_owner(Identity identity) {
   const Copy* maker = find_copy([&](const Copy& copy) {
     return copy.early_info_objects > 0 && (identity != nullptr || &copy != &latebind_mpi_copy);
   });
@@ -178,7 +178,7 @@ loader::Expected<std::unique_ptr<Binding>> join_owner(Identity identity) {
   latebind_mpi_copy.redirect = redirect_this_copy;
   for (;;) {
     Copy& owner = elect_owner();
-    if (&owner == &latebind_mpi_copy) return own(identity);
+    if (&owner == &latebind_mpi_copy) return bind_as_owner(identity);
     if (const SharedMpi* mpi = owner.bind.load()()) return share_mpi_of(owner, *mpi, identity);
     // Its own requirements rejected every MPI that it met.
     owner.is_owner = false;

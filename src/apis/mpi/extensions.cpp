@@ -8,10 +8,10 @@ using namespace latebind::detail;
 
 namespace {
 
-bool says_yes(const loader::SharedObject& provider, const char* question) {
-  auto* ask = provider.function<int(int*)>(question);
+bool query_flag(const loader::SharedObject& provider, const char* function) {
+  auto* query = provider.function<int(int*)>(function);
   int flag = 0;
-  return ask != nullptr && ask(&flag) == 0 && flag != 0;
+  return query != nullptr && query(&flag) == 0 && flag != 0;
 }
 
 }  // namespace
@@ -21,8 +21,8 @@ int latebind_MPIX_Query_cuda_support() try {
   if (binding == nullptr || binding->report().status != loader::Status::loaded) return 0;
   const auto provider = loader::SharedObject::if_loaded(binding->report().path);
   // Unless it is running, the MPICH family answers by ending the process.
-  if (!provider || !says_yes(*provider, "MPI_Initialized") ||
-      says_yes(*provider, "MPI_Finalized")) {
+  if (!provider || !query_flag(*provider, "MPI_Initialized") ||
+      query_flag(*provider, "MPI_Finalized")) {
     return 0;
   }
   auto* query = provider->function<int()>("MPIX_Query_cuda_support");

@@ -11,7 +11,7 @@
 namespace latebind::detail::mpi {
 namespace {
 
-struct Signs {
+struct Mpirun {
   Family family;
   // Variables that only this launcher sets.
   std::string_view variables;
@@ -23,7 +23,7 @@ struct Signs {
 };
 
 // Open MPI 5 comes first because it also sets the variable of 4.
-constexpr Signs mpiruns[] = {
+constexpr Mpirun mpiruns[] = {
     {Family::open_mpi_5, "OMPI_LIBDIR_LOC PRTE_LAUNCHED", "OMPI_COMM_WORLD_SIZE",
      "prterun prted prte"},
     {Family::open_mpi_4, "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_SIZE", "orterun orted"},
@@ -85,20 +85,20 @@ std::optional<Launcher> find_mpirun() {
   }
   // Scripts may stand between. If launchers are nested, the nearest one counts.
   for (const std::string& program : loader::ancestor_programs()) {
-    for (const Signs& signs : mpiruns) {
-      if (!is_among(loader::file_name(program), signs.programs)) continue;
-      return Launcher{.name = concat(name_of(signs.family), " (", program, ")"),
-                      .family = signs.family,
+    for (const Mpirun& mpirun : mpiruns) {
+      if (!is_among(loader::file_name(program), mpirun.programs)) continue;
+      return Launcher{.name = concat(name_of(mpirun.family), " (", program, ")"),
+                      .family = mpirun.family,
                       .prefix = std::string(loader::parent_of(loader::parent_of(program))),
-                      .size_variable = signs.size_variable};
+                      .size_variable = mpirun.size_variable};
     }
   }
-  for (const Signs& signs : mpiruns) {
-    if (!is_any_set(signs.variables)) continue;
+  for (const Mpirun& mpirun : mpiruns) {
+    if (!is_any_set(mpirun.variables)) continue;
     // With no ancestor to go by, srun may be the nearer of the two.
-    return Launcher{.name = name_of(signs.family),
-                    .family = signs.family,
-                    .size_variable = is_in_parallel_step() ? "" : signs.size_variable};
+    return Launcher{.name = name_of(mpirun.family),
+                    .family = mpirun.family,
+                    .size_variable = is_in_parallel_step() ? "" : mpirun.size_variable};
   }
   return std::nullopt;
 }

@@ -23,7 +23,7 @@ struct Launcher {
   std::optional<Family> family{};
   bool offers_pmix = false;
   bool offers_pmi2 = false;
-  // Its install prefix; empty if no ancestor process gave it away.
+  // Its install prefix; empty if no ancestor process shows it.
   std::string prefix{};
   // Holds the size of MPI_COMM_WORLD. Empty if an outer launcher may have set it.
   std::string_view size_variable{};
@@ -31,7 +31,7 @@ struct Launcher {
 
 std::optional<Launcher> find_launcher();
 
-// What the environment says of MPI_COMM_WORLD. This is also the net under launchers that
+// What the environment says of MPI_COMM_WORLD. This also covers the launchers that
 // find_launcher does not know. Make it before MPI starts, which may rewrite those variables.
 class ExpectedWorld {
  public:

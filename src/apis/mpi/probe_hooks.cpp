@@ -55,7 +55,7 @@ std::unique_ptr<Binding> bind_builtin() {
 }
 
 loader::Probed probe(const loader::SharedObject& object, const ElfInfo& elf,
-                     const loader::Provider& identity, const loader::ApiSpec&) {
+                     const loader::Provider& provider, const loader::ApiSpec&) {
   // The library's calls of its own functions would reach the other's.
   if (!elf.is_stub() && object.bound_symbol("PMPI_Init") != object.symbol("PMPI_Init")) {
     return Rejection{Result::wrong_abi, "the program is linked to another MPI",
@@ -68,10 +68,10 @@ loader::Probed probe(const loader::SharedObject& object, const ElfInfo& elf,
   // "Open MPI v4.1.4, ...", "MPICH Version: 4.0.2", "MVAPICH2 Version : 2.3.7"
   const std::string banner = banner_of(object);
   const std::string version = version_after(banner, " ");
-  // MPICH's kin count their own versions, and Intel gave some of MPICH 5's values other meanings.
-  const bool is_own_count = identity.name != "openmpi" && !banner.starts_with("MPICH Version");
+  // MPICH's derivatives have their own versions, and Intel reused some of MPICH 5's values.
+  const bool is_derivative = provider.name != "openmpi" && !banner.starts_with("MPICH Version");
   const std::string_view major = std::string_view(version).substr(0, version.find('.'));
-  const int major_version = is_own_count ? 0 : parse_number(major).value_or(0);
+  const int major_version = is_derivative ? 0 : parse_number(major).value_or(0);
 
   auto binding = *joined ? std::move(*joined) : bind(object, elf, banner, version, major_version);
   binding->identity = library;

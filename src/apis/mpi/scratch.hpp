@@ -46,8 +46,8 @@ class Scratch {
   // Takes and returns the result of the call that made `request`.
   [[gnu::noinline]] int give_to(MPI_Request* request, int code) {
     if (code != MPI_SUCCESS || !owner_) return code;
-    if (OwningRequest* lending = OwningRequest::of(*request)) {
-      lending->copies.splice_after(lending->copies.before_begin(), owner_->copies);
+    if (OwningRequest* owning = OwningRequest::of(*request)) {
+      owning->copies.splice_after(owning->copies.before_begin(), owner_->copies);
     } else {
       owner_->inner = *request;
       *request = owner_.release()->handle();

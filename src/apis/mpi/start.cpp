@@ -1,4 +1,4 @@
-// The last net under a library that does not belong to the launcher.
+// Starting MPI fails if the world's size shows that the library does not belong to the launcher.
 
 #include "apis/mpi/binding.hpp"
 #include "apis/mpi/copies.hpp"

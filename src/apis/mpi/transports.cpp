@@ -63,7 +63,7 @@ std::string device_of(std::string_view banner) {
 }
 
 // A configure option may have had no effect, so this goes by the device and by what the file itself
-// links. MPICH and its kin link what they use, unless they embed it, which the device then shows.
+// links. The MPICH family links what it uses, unless it embeds it, which the device then shows.
 Transports of_others(std::string_view banner, const ElfInfo& elf) {
   const std::string device = device_of(banner);
   const bool is_known = !device.empty() && !elf.path().empty();

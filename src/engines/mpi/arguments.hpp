@@ -24,14 +24,14 @@ inline void require(bool holds, int code, const char* otherwise) {
 
 // A pointer that is not null.
 template <class Value>
-class Given {
+class NonNull {
  public:
-  Given(Value* pointer) : pointer_(pointer) {
+  NonNull(Value* pointer) : pointer_(pointer) {
     require(pointer != nullptr, MPI_ERR_ARG, "an argument is null");
   }
   // For the untyped arguments through which MPI hands out an address.
-  Given(void* pointer) requires std::is_same_v<Value, void*> : Given(static_cast<void**>(pointer)) {
-  }
+  NonNull(void* pointer) requires std::is_same_v<Value, void*>
+      : NonNull(static_cast<void**>(pointer)) {}
 
   operator Value*() const { return pointer_; }
   Value* operator->() const { return pointer_; }
@@ -51,9 +51,9 @@ template <class Standard>
 struct Object {
   using Handle = Standard;
 
-  // Set from the start in a predefined object, which is never taken back.
+  // Set from the start in a predefined object, whose handle is never released.
   Handle handle{};
-  int handles_given = 0;
+  int handle_count = 0;
 
   [[nodiscard]] bool is_predefined() const { return reinterpret_cast<uintptr_t>(handle) < 4096; }
 };
@@ -67,22 +67,22 @@ class Ref : public std::shared_ptr<Type> {
   explicit Ref(Type object) : std::shared_ptr<Type>(std::make_shared<Type>(std::move(object))) {}
 
   Ref(Handle handle) {
-    const auto found = given->find(handle);
-    if (found == given->end()) throw Failure(Type::bad_handle);
+    const auto found = live_handles->find(handle);
+    if (found == live_handles->end()) throw Failure(Type::bad_handle);
     *this = found->second;
   }
 
-  [[nodiscard]] Handle give() const {
+  [[nodiscard]] Handle new_handle() const {
     Type& object = **this;
     if (object.handle == nullptr) object.handle = reinterpret_cast<Handle>(&object);
-    given->try_emplace(object.handle, *this);
-    if (!object.is_predefined()) ++object.handles_given;
+    live_handles->try_emplace(object.handle, *this);
+    if (!object.is_predefined()) ++object.handle_count;
     return object.handle;
   }
 
-  void take_back() const {
+  void release_handle() const {
     Type& object = **this;
-    if (!object.is_predefined() && --object.handles_given == 0) given->erase(object.handle);
+    if (!object.is_predefined() && --object.handle_count == 0) live_handles->erase(object.handle);
   }
 
  private:
@@ -91,7 +91,7 @@ class Ref : public std::shared_ptr<Type> {
       for (const Ref& object : Type::predefined()) this->emplace(object->handle, object);
     }
   };
-  static inline constinit Lazy<Handles> given;
+  static inline constinit Lazy<Handles> live_handles;
 };
 
 }  // namespace latebind::detail::mpi::builtin

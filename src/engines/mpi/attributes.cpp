@@ -110,13 +110,14 @@ struct Functions {
   }
 
   static void create_key(decltype(Key<Handle>::on_copy) on_copy,
-                         decltype(Key<Handle>::on_delete) on_delete, Given<int> key, void* state) {
+                         decltype(Key<Handle>::on_delete) on_delete, NonNull<int> key,
+                         void* state) {
     require(last_key < INT_MAX, MPI_ERR_OTHER, "every key has been used");
     *key = ++last_key;
     keys->emplace(*key, new Key<Handle>{*key, on_copy, on_delete, state});
   }
 
-  static void free_key(Given<int> key) {
+  static void free_key(NonNull<int> key) {
     keys->erase(key_of(*key)->number);
     *key = MPI_KEYVAL_INVALID;
   }
@@ -125,7 +126,7 @@ struct Functions {
     object->attributes.set(object->handle, key_of(key), value);
   }
 
-  static void get(const Ref<Type>& object, int key, Given<void*> value, Given<int> is_found) {
+  static void get(const Ref<Type>& object, int key, NonNull<void*> value, NonNull<int> is_found) {
     int* predefined = std::is_same_v<Handle, MPI_Comm> ? predefined_attribute(key) : nullptr;
     void* const* own = predefined ? nullptr : object->attributes.find(key_of(key)->number);
     *is_found = predefined != nullptr || own != nullptr;
@@ -136,9 +137,9 @@ struct Functions {
     object->attributes.remove(object->handle, key_of(key)->number);
   }
 
-  static void set_name(const Ref<Type>& object, Given<const char> name) { object->name = name; }
+  static void set_name(const Ref<Type>& object, NonNull<const char> name) { object->name = name; }
 
-  static void get_name(Handle handle, Given<char> name, Given<int> length) {
+  static void get_name(Handle handle, NonNull<char> name, NonNull<int> length) {
     const char* of_null = std::is_same_v<Handle, MPI_Comm> ? "MPI_COMM_NULL" : "MPI_DATATYPE_NULL";
     const std::string text = handle == Type::null() ? of_null : Ref<Type>(handle)->name;
     *length = static_cast<int>(copy_text(text, name, MPI_MAX_OBJECT_NAME));

@@ -45,31 +45,31 @@ class Attributes {
 };
 
 template <class Handle>
-struct Labelled : Object<Handle> {
+struct Attributed : Object<Handle> {
   std::string name{};
   Attributes<Handle> attributes{};
 };
 
-// Gives out `copy` with the attributes that the callbacks copy from `original`.
+// A handle to `copy`, with the attributes that the callbacks copy from `original`.
 template <class Type>
-auto give_with_attributes(const Ref<Type>& original, const Ref<Type>& copy) {
-  const auto handle = copy.give();
+auto new_handle_with_attributes(const Ref<Type>& original, const Ref<Type>& copy) {
+  const auto handle = copy.new_handle();
   try {
     original->attributes.copy_into(original->handle, copy->attributes);
   } catch (const Failure&) {
     copy->attributes.remove_all(handle);
-    copy.take_back();
+    copy.release_handle();
     throw;
   }
   return handle;
 }
 
 template <class Type>
-void free_with_attributes(Given<typename Type::Handle> handle) {
+void free_with_attributes(NonNull<typename Type::Handle> handle) {
   const Ref<Type> object(*handle);
   require(!object->is_predefined(), Type::bad_handle.code, "a predefined object cannot be freed");
-  if (object->handles_given == 1) object->attributes.remove_all(*handle);
-  object.take_back();
+  if (object->handle_count == 1) object->attributes.remove_all(*handle);
+  object.release_handle();
   *handle = Type::null();
 }
 

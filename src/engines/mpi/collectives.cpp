@@ -7,11 +7,11 @@ namespace latebind::detail::mpi::builtin {
 namespace {
 
 // The one entry of an array of counts or offsets, of either width. It is read only if it matters.
-class Entry {
+class FirstElement {
  public:
-  Entry(const int* array) : narrow_(array) {}
-  Entry(const MPI_Count* array) : wide_(array) {}
-  MPI_Count operator*() const { return narrow_ != nullptr ? *narrow_ : *Given(wide_); }
+  FirstElement(const int* array) : narrow_(array) {}
+  FirstElement(const MPI_Count* array) : wide_(array) {}
+  MPI_Count operator*() const { return narrow_ != nullptr ? *narrow_ : *NonNull(wide_); }
 
  private:
   const int* narrow_ = nullptr;
@@ -23,7 +23,7 @@ const Comm& rooted(int root, const Comm& comm) {
   return comm;
 }
 
-Buffer block_of(const void* address, Entry count, Entry offset, const Type& type) {
+Buffer block_of(const void* address, FirstElement count, FirstElement offset, const Type& type) {
   return {address, *count, type, product(*offset, type->layout.bounds.extent())};
 }
 
@@ -60,7 +60,7 @@ Operation allgather(const void* send, MPI_Count send_count, MPI_Datatype send_ty
 }
 
 Operation allgatherv(const void* send, MPI_Count send_count, MPI_Datatype send_type, void* receive,
-                     Entry count, Entry offset, const Type& type, const Comm& comm) {
+                     FirstElement count, FirstElement offset, const Type& type, const Comm& comm) {
   return collect(send, send_count, send_type, block_of(receive, count, offset, type), comm);
 }
 
@@ -70,7 +70,8 @@ Operation gather(const void* send, MPI_Count send_count, MPI_Datatype send_type,
 }
 
 Operation gatherv(const void* send, MPI_Count send_count, MPI_Datatype send_type, void* receive,
-                  Entry count, Entry offset, const Type& type, int root, const Comm& comm) {
+                  FirstElement count, FirstElement offset, const Type& type, int root,
+                  const Comm& comm) {
   return allgatherv(send, send_count, send_type, receive, count, offset, type, rooted(root, comm));
 }
 
@@ -79,32 +80,34 @@ Operation scatter(const void* send, MPI_Count count, const Type& type, void* rec
   return spread({send, count, type}, receive, receive_count, receive_type, rooted(root, comm));
 }
 
-Operation scatterv(const void* send, Entry count, Entry offset, const Type& type, void* receive,
-                   MPI_Count receive_count, MPI_Datatype receive_type, int root, const Comm& comm) {
+Operation scatterv(const void* send, FirstElement count, FirstElement offset, const Type& type,
+                   void* receive, MPI_Count receive_count, MPI_Datatype receive_type, int root,
+                   const Comm& comm) {
   return spread(block_of(send, count, offset, type), receive, receive_count, receive_type,
                 rooted(root, comm));
 }
 
-Operation alltoallv(const void* send, Entry send_count, Entry send_offset, MPI_Datatype send_type,
-                    void* receive, Entry count, Entry offset, const Type& type, const Comm& comm) {
+Operation alltoallv(const void* send, FirstElement send_count, FirstElement send_offset,
+                    MPI_Datatype send_type, void* receive, FirstElement count, FirstElement offset,
+                    const Type& type, const Comm& comm) {
   const Buffer to = block_of(receive, count, offset, type);
   if (send == MPI_IN_PLACE) return nothing_to_do(comm);
   return copy(block_of(send, send_count, send_offset, send_type), to, comm);
 }
 
-Operation alltoallw(const void* send, Entry send_count, Entry send_offset,
-                    const MPI_Datatype* send_type, void* receive, Entry count, Entry offset,
-                    Given<const MPI_Datatype> type, const Comm& comm) {
+Operation alltoallw(const void* send, FirstElement send_count, FirstElement send_offset,
+                    const MPI_Datatype* send_type, void* receive, FirstElement count,
+                    FirstElement offset, NonNull<const MPI_Datatype> type, const Comm& comm) {
   const Buffer to(receive, *count, *type, *offset);
   if (send == MPI_IN_PLACE) return nothing_to_do(comm);
-  return copy({send, *send_count, *Given(send_type), *send_offset}, to, comm);
+  return copy({send, *send_count, *NonNull(send_type), *send_offset}, to, comm);
 }
 
 // ---- Reductions ----
 
 Operation allreduce(const void* send, void* receive, MPI_Count count, const Type& type, MPI_Op op,
                     const Comm& comm) {
-  check_reduction(op, type);
+  require_reducible(op, type);
   return collect(send, count, type->handle, {receive, count, type}, comm);
 }
 
@@ -113,15 +116,15 @@ Operation reduce(const void* send, void* receive, MPI_Count count, const Type& t
   return allreduce(send, receive, count, type, op, rooted(root, comm));
 }
 
-Operation reduce_scatter(const void* send, void* receive, Entry count, const Type& type, MPI_Op op,
-                         const Comm& comm) {
+Operation reduce_scatter(const void* send, void* receive, FirstElement count, const Type& type,
+                         MPI_Op op, const Comm& comm) {
   return allreduce(send, receive, *count, type, op, comm);
 }
 
 // Rank 0 gets no result.
 Operation exscan(const void* send, void* receive, MPI_Count count, const Type& type, MPI_Op op,
                  const Comm& comm) {
-  check_reduction(op, type);
+  require_reducible(op, type);
   return broadcast(send == MPI_IN_PLACE ? receive : send, count, type, 0, comm);
 }
 

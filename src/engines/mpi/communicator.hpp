@@ -44,7 +44,7 @@ struct SendBuffer {
   MPI_Count size;
 };
 
-struct Communicator : Labelled<MPI_Comm> {
+struct Communicator : Attributed<MPI_Comm> {
   static constexpr Failure bad_handle{MPI_ERR_COMM, "the communicator is null, freed or invalid"};
   static std::vector<Ref<Communicator>> predefined();
   static MPI_Comm null() { return MPI_COMM_NULL; }

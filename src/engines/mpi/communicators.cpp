@@ -13,14 +13,14 @@ std::vector<Comm> Communicator::predefined() {
 namespace {
 
 template <int answer>
-void give(const Comm&, Given<int> value) {
+void give(const Comm&, NonNull<int> value) {
   *value = answer;
 }
 
-void get_group(const Comm&, Given<MPI_Group> group) { *group = Ref(Group{}).give(); }
-void get_parent(Given<MPI_Comm> parent) { *parent = MPI_COMM_NULL; }
+void get_group(const Comm&, NonNull<MPI_Group> group) { *group = Ref(Group{}).new_handle(); }
+void get_parent(NonNull<MPI_Comm> parent) { *parent = MPI_COMM_NULL; }
 
-void compare(const Comm& first, const Comm& second, Given<int> result) {
+void compare(const Comm& first, const Comm& second, NonNull<int> result) {
   *result = first == second ? MPI_IDENT : MPI_CONGRUENT;
 }
 
@@ -30,7 +30,7 @@ void set_info(const Comm& comm, MPI_Info info) {
   for (const auto& [key, value] : hints->pairs) comm->hints.set(key, value);
 }
 
-void get_info(const Comm& comm, Given<MPI_Info> info) { *info = Ref(comm->hints).give(); }
+void get_info(const Comm& comm, NonNull<MPI_Info> info) { *info = Ref(comm->hints).new_handle(); }
 
 Comm child_of(const Comm& parent, MPI_Info info = MPI_INFO_NULL) {
   Comm child({{}, parent->handler});
@@ -38,36 +38,36 @@ Comm child_of(const Comm& parent, MPI_Info info = MPI_INFO_NULL) {
   return child;
 }
 
-void dup_with_info(const Comm& comm, MPI_Info info, Given<MPI_Comm> copy) {
-  *copy = give_with_attributes(comm, child_of(comm, info));
+void dup_with_info(const Comm& comm, MPI_Info info, NonNull<MPI_Comm> copy) {
+  *copy = new_handle_with_attributes(comm, child_of(comm, info));
 }
 
-void dup(const Comm& comm, Given<MPI_Comm> copy) { dup_with_info(comm, MPI_INFO_NULL, copy); }
+void dup(const Comm& comm, NonNull<MPI_Comm> copy) { dup_with_info(comm, MPI_INFO_NULL, copy); }
 
-Operation idup_with_info(const Comm& comm, MPI_Info info, Given<MPI_Comm> copy) {
+Operation idup_with_info(const Comm& comm, MPI_Info info, NonNull<MPI_Comm> copy) {
   dup_with_info(comm, info, copy);
   return nothing_to_do(comm);
 }
 
-Operation idup(const Comm& comm, Given<MPI_Comm> copy) {
+Operation idup(const Comm& comm, NonNull<MPI_Comm> copy) {
   return idup_with_info(comm, MPI_INFO_NULL, copy);
 }
 
-void create(const Comm& comm, const Ref<Group>& group, Given<MPI_Comm> created) {
-  *created = group->size() > 0 ? child_of(comm).give() : MPI_COMM_NULL;
+void create(const Comm& comm, const Ref<Group>& group, NonNull<MPI_Comm> created) {
+  *created = group->size() > 0 ? child_of(comm).new_handle() : MPI_COMM_NULL;
 }
 
-void create_group(const Comm& comm, const Ref<Group>& group, int tag, Given<MPI_Comm> created) {
+void create_group(const Comm& comm, const Ref<Group>& group, int tag, NonNull<MPI_Comm> created) {
   require(tag >= 0, MPI_ERR_TAG, "invalid tag");
   create(comm, group, created);
 }
 
-void split(const Comm& comm, int color, int, Given<MPI_Comm> part) {
+void split(const Comm& comm, int color, int, NonNull<MPI_Comm> part) {
   require(color >= 0 || color == MPI_UNDEFINED, MPI_ERR_ARG, "the color is negative");
-  *part = color != MPI_UNDEFINED ? child_of(comm).give() : MPI_COMM_NULL;
+  *part = color != MPI_UNDEFINED ? child_of(comm).new_handle() : MPI_COMM_NULL;
 }
 
-void split_by_type(const Comm& comm, int type, int, MPI_Info info, Given<MPI_Comm> part) {
+void split_by_type(const Comm& comm, int type, int, MPI_Info info, NonNull<MPI_Comm> part) {
   const bool is_guided = type == MPI_COMM_TYPE_HW_GUIDED || type == MPI_COMM_TYPE_RESOURCE_GUIDED;
   require(is_guided || type == MPI_COMM_TYPE_SHARED || type == MPI_COMM_TYPE_HW_UNGUIDED ||
               type == MPI_UNDEFINED,
@@ -77,7 +77,8 @@ void split_by_type(const Comm& comm, int type, int, MPI_Info info, Given<MPI_Com
     return pair.first == "mpi_hw_resource_type" || pair.first == "mpi_pset_name";
   });
   // An unguided split must give a strict subset, and one rank has none.
-  *part = type == MPI_COMM_TYPE_SHARED || (is_guided && has_guide) ? child.give() : MPI_COMM_NULL;
+  *part =
+      type == MPI_COMM_TYPE_SHARED || (is_guided && has_guide) ? child.new_handle() : MPI_COMM_NULL;
 }
 
 }  // namespace

@@ -9,7 +9,7 @@
 namespace latebind::detail::mpi::builtin {
 namespace {
 
-using Created = Given<MPI_Datatype>;
+using Created = NonNull<MPI_Datatype>;
 using Parts = std::vector<Layout::Part>;
 
 void append(std::vector<int>& all, int one) { all.push_back(one); }
@@ -30,22 +30,22 @@ std::vector<MPI_Aint> addresses_in(const MPI_Aint* offsets, int count) {
 
 MPI_Aint extent_of(const Type& type) { return type->layout.bounds.extent(); }
 
-MPI_Datatype create(Layout layout, Recipe recipe) {
-  return Type({{}, std::move(layout), std::move(recipe)}).give();
+MPI_Datatype create(Layout layout, Contents contents) {
+  return Type({{}, std::move(layout), std::move(contents)}).new_handle();
 }
 
 // Of `count` parts, each of which `part_at` makes.
-MPI_Datatype create(int count, const auto& part_at, Recipe recipe) {
+MPI_Datatype create(int count, const auto& part_at, Contents contents) {
   Parts parts;
   parts.reserve(count);
   for (int i = 0; i < count; ++i) parts.push_back(part_at(i));
-  return create(Layout::of(parts), std::move(recipe));
+  return create(Layout::of(parts), std::move(contents));
 }
 
 void duplicate_type(const Type& type, Created copy) {
-  const Recipe recipe{MPI_COMBINER_DUP, {}, {}, {type}};
-  *copy = give_with_attributes(type,
-                               Type({{}, type->layout, recipe, type->is_committed, type->reduce}));
+  const Contents contents{MPI_COMBINER_DUP, {}, {}, {type}};
+  *copy = new_handle_with_attributes(
+      type, Type({{}, type->layout, contents, type->is_committed, type->reduce}));
 }
 
 void resize(const Type& type, MPI_Aint lower, MPI_Aint extent, Created created) {

@@ -52,7 +52,7 @@ struct Layout {
 };
 
 // The constructor's arguments.
-struct Recipe {
+struct Contents {
   int combiner = MPI_COMBINER_NAMED;
   std::vector<int> integers{};
   std::vector<MPI_Aint> addresses{};
@@ -62,13 +62,13 @@ struct Recipe {
 // Applies a predefined operation, and says whether it is defined for the type.
 using Reducer = bool(MPI_Op op, const void* in, void* inout, MPI_Count count);
 
-struct Datatype : Labelled<MPI_Datatype> {
+struct Datatype : Attributed<MPI_Datatype> {
   static constexpr Failure bad_handle{MPI_ERR_TYPE, "the datatype is null, freed or invalid"};
   static std::vector<Type> predefined();
   static MPI_Datatype null() { return MPI_DATATYPE_NULL; }
 
   Layout layout{};
-  Recipe recipe{};
+  Contents contents{};
   bool is_committed = false;
   Reducer* reduce = nullptr;
 };
@@ -96,6 +96,6 @@ using Measure = MPI_Count Layout::*;
 std::optional<MPI_Count> convert(const Layout& layout, MPI_Count amount, Measure from, Measure to);
 
 // Fails unless `op` can reduce that type.
-void check_reduction(MPI_Op op, const Type& type);
+void require_reducible(MPI_Op op, const Type& type);
 
 }  // namespace latebind::detail::mpi::builtin

@@ -14,57 +14,57 @@ Count or_undefined(std::optional<MPI_Count> count) {
   return count && std::in_range<Count>(*count) ? static_cast<Count>(*count) : MPI_UNDEFINED;
 }
 
-void commit(Given<MPI_Datatype> type) { Type(*type)->is_committed = true; }
+void commit(NonNull<MPI_Datatype> type) { Type(*type)->is_committed = true; }
 
 template <class Count>
-void get_size(const Type& type, Given<Count> size) {
+void get_size(const Type& type, NonNull<Count> size) {
   *size = or_undefined<Count>(type->layout.size);
 }
 
 template <Bounds Layout::*bounds>
-void get_extent(const Type& type, Given<MPI_Aint> lower, Given<MPI_Aint> extent) {
+void get_extent(const Type& type, NonNull<MPI_Aint> lower, NonNull<MPI_Aint> extent) {
   *lower = (type->layout.*bounds).lower;
   *extent = (type->layout.*bounds).extent();
 }
 
-void get_envelope(const Type& type, Given<int> integers, Given<int> addresses, Given<int> datatypes,
-                  Given<int> combiner) {
-  *integers = static_cast<int>(type->recipe.integers.size());
-  *addresses = static_cast<int>(type->recipe.addresses.size());
-  *datatypes = static_cast<int>(type->recipe.datatypes.size());
-  *combiner = type->recipe.combiner;
+void get_envelope(const Type& type, NonNull<int> integers, NonNull<int> addresses,
+                  NonNull<int> datatypes, NonNull<int> combiner) {
+  *integers = static_cast<int>(type->contents.integers.size());
+  *addresses = static_cast<int>(type->contents.addresses.size());
+  *datatypes = static_cast<int>(type->contents.datatypes.size());
+  *combiner = type->contents.combiner;
 }
 
 void get_contents(const Type& type, int integer_capacity, int address_capacity,
                   int datatype_capacity, int* integers, MPI_Aint* addresses,
                   MPI_Datatype* datatypes) {
-  const Recipe& recipe = type->recipe;
+  const Contents& contents = type->contents;
   require(!type->is_predefined(), MPI_ERR_TYPE, "a predefined datatype has no contents");
-  require(array_of(integers, integer_capacity).size() >= recipe.integers.size() &&
-              array_of(addresses, address_capacity).size() >= recipe.addresses.size() &&
-              array_of(datatypes, datatype_capacity).size() >= recipe.datatypes.size(),
+  require(array_of(integers, integer_capacity).size() >= contents.integers.size() &&
+              array_of(addresses, address_capacity).size() >= contents.addresses.size() &&
+              array_of(datatypes, datatype_capacity).size() >= contents.datatypes.size(),
           MPI_ERR_ARG, "an array is shorter than the envelope says");
-  std::ranges::copy(recipe.integers, integers);
-  std::ranges::copy(recipe.addresses, addresses);
-  std::ranges::transform(recipe.datatypes, datatypes, &Type::give);
+  std::ranges::copy(contents.integers, integers);
+  std::ranges::copy(contents.addresses, addresses);
+  std::ranges::transform(contents.datatypes, datatypes, &Type::new_handle);
 }
 
 // ---- Statuses ----
 
 template <class Count>
-void get_count(Given<const MPI_Status> status, const Type& type, Given<Count> count) {
+void get_count(NonNull<const MPI_Status> status, const Type& type, NonNull<Count> count) {
   const MPI_Count bytes = bytes_in(*status);
   const MPI_Count size = type->layout.size;
   *count = size == 0 ? 0 : bytes % size == 0 ? or_undefined<Count>(bytes / size) : MPI_UNDEFINED;
 }
 
 template <class Count>
-void get_elements(Given<const MPI_Status> status, const Type& type, Given<Count> count) {
+void get_elements(NonNull<const MPI_Status> status, const Type& type, NonNull<Count> count) {
   *count = or_undefined<Count>(
       convert(type->layout, bytes_in(*status), &Layout::size, &Layout::basic_elements));
 }
 
-void set_elements(Given<MPI_Status> status, const Type& type, MPI_Count count) {
+void set_elements(NonNull<MPI_Status> status, const Type& type, MPI_Count count) {
   require(count >= 0, MPI_ERR_COUNT, "a count is negative");
   set_bytes(*status,
             convert(type->layout, count, &Layout::basic_elements, &Layout::size).value_or(0));
@@ -83,14 +83,14 @@ Count advance(const void* packed, MPI_Count size, Count& position, MPI_Count byt
 
 template <class Count>
 void pack(const void* address, Count count, const Type& type, void* packed, Count size,
-          Given<Count> position, const Comm&) {
+          NonNull<Count> position, const Comm&) {
   const Buffer buffer(address, count, type);
   const Count start = advance(packed, size, *position, buffer.bytes());
   Buffer::of_bytes(static_cast<char*>(packed) + start, buffer.bytes()).copy_from(buffer);
 }
 
 template <class Count>
-void unpack(const void* packed, Count size, Given<Count> position, void* address, Count count,
+void unpack(const void* packed, Count size, NonNull<Count> position, void* address, Count count,
             const Type& type, const Comm&) {
   const Buffer buffer(address, count, type);
   const Count start = advance(packed, size, *position, buffer.bytes());
@@ -98,7 +98,7 @@ void unpack(const void* packed, Count size, Given<Count> position, void* address
 }
 
 template <class Count>
-void get_packed_size(Count count, const Type& type, const Comm&, Given<Count> size) {
+void get_packed_size(Count count, const Type& type, const Comm&, NonNull<Count> size) {
   require(count >= 0, MPI_ERR_COUNT, "a count is negative");
   *size = or_undefined<Count>(product(count, type->layout.size));
 }

@@ -25,7 +25,7 @@ constinit bool has_ended = false;
 constinit int thread_level = MPI_THREAD_SINGLE;
 constinit std::optional<std::thread::id> main_thread;
 
-void init_thread(int*, char***, int required, Given<int> provided) {
+void init_thread(int*, char***, int required, NonNull<int> provided) {
   require(!has_started, MPI_ERR_OTHER, "MPI can be initialised only once");
   require(required == MPI_THREAD_SINGLE || required == MPI_THREAD_FUNNELED ||
               required == MPI_THREAD_SERIALIZED || required == MPI_THREAD_MULTIPLE,
@@ -48,11 +48,11 @@ void finalize() {
 }
 
 template <const auto& value>
-void give(Given<int> answer) {
+void give(NonNull<int> answer) {
   *answer = value;
 }
 
-void is_main_thread(Given<int> flag) { *flag = main_thread == std::this_thread::get_id(); }
+void is_main_thread(NonNull<int> flag) { *flag = main_thread == std::this_thread::get_id(); }
 
 void abort_process(MPI_Comm, int exit_code) {
   const std::string message = concat("the program called MPI_Abort with code ", exit_code, ".");
@@ -61,17 +61,17 @@ void abort_process(MPI_Comm, int exit_code) {
   std::_Exit(exit_code);
 }
 
-void get_library_version(Given<char> text, Given<int> length) {
+void get_library_version(NonNull<char> text, NonNull<int> length) {
   give_text(concat("latebind ", config::version, " (built-in, one rank)"), text, length,
             MPI_MAX_LIBRARY_VERSION_STRING);
 }
 
-void get_processor_name(Given<char> name, Given<int> length) {
+void get_processor_name(NonNull<char> name, NonNull<int> length) {
   require(gethostname(name, MPI_MAX_PROCESSOR_NAME) == 0, MPI_ERR_OTHER, "gethostname failed");
   *length = static_cast<int>(std::string_view(name).size());
 }
 
-void allocate(MPI_Aint size, MPI_Info, Given<void*> base) {
+void allocate(MPI_Aint size, MPI_Info, NonNull<void*> base) {
   require(size >= 0, MPI_ERR_ARG, "the size is negative");
   *base = std::malloc(std::max<MPI_Aint>(size, 1));
   if (*base == nullptr) throw std::bad_alloc();
@@ -79,7 +79,7 @@ void allocate(MPI_Aint size, MPI_Info, Given<void*> base) {
 
 void release(void* base) { std::free(base); }
 
-void get_address(const void* location, Given<MPI_Aint> address) {
+void get_address(const void* location, NonNull<MPI_Aint> address) {
   *address = reinterpret_cast<MPI_Aint>(location);
 }
 

@@ -44,11 +44,11 @@ std::string text_of(int code) {
   return name.data();
 }
 
-void get_class(int code, Given<int> error_class) {
+void get_class(int code, NonNull<int> error_class) {
   if (get_error_class(code, error_class) != MPI_SUCCESS) *error_class = added(code).error_class;
 }
 
-void get_text(int code, Given<char> text, Given<int> length) {
+void get_text(int code, NonNull<char> text, NonNull<int> length) {
   int error_class = 0;
   get_class(code, &error_class);
   const char* reason = code < class_count ? latest_reasons[code] : nullptr;
@@ -62,14 +62,14 @@ int add(int error_class) {
   return ++last_used_code;
 }
 
-void add_class(Given<int> error_class) { *error_class = add(last_used_code + 1); }
+void add_class(NonNull<int> error_class) { *error_class = add(last_used_code + 1); }
 
-void add_code(int error_class, Given<int> code) {
+void add_code(int error_class, NonNull<int> code) {
   get_class(error_class, &error_class);
   *code = add(error_class);
 }
 
-void add_text(int code, Given<const char> text) { added(code).text = text; }
+void add_text(int code, NonNull<const char> text) { added(code).text = text; }
 void remove_text(int code) { added(code).text.clear(); }
 
 void remove_code(int code) {
@@ -77,19 +77,19 @@ void remove_code(int code) {
   added_codes->erase(code);
 }
 
-void create_handler(MPI_Comm_errhandler_function* function, Given<MPI_Errhandler> handler) {
+void create_handler(MPI_Comm_errhandler_function* function, NonNull<MPI_Errhandler> handler) {
   require(function != nullptr, MPI_ERR_ARG, "the function is null");
-  *handler = Ref(Handler{{}, function}).give();
+  *handler = Ref(Handler{{}, function}).new_handle();
 }
 
-void free_handler(Given<MPI_Errhandler> handler) {
-  Ref<Handler>(*handler).take_back();
+void free_handler(NonNull<MPI_Errhandler> handler) {
+  Ref<Handler>(*handler).release_handle();
   *handler = MPI_ERRHANDLER_NULL;
 }
 
 void set_handler(const Comm& comm, const Ref<Handler>& handler) { comm->handler = handler; }
-void get_handler(const Comm& comm, Given<MPI_Errhandler> handler) {
-  *handler = comm->handler.give();
+void get_handler(const Comm& comm, NonNull<MPI_Errhandler> handler) {
+  *handler = comm->handler.new_handle();
 }
 
 void handle(const Comm& comm, int code, std::string_view function, const char* reason) {

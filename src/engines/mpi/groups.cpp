@@ -7,19 +7,19 @@
 namespace latebind::detail::mpi::builtin {
 namespace {
 
-MPI_Group group_of_size(int size) { return size > 0 ? Ref(Group{}).give() : MPI_GROUP_EMPTY; }
+MPI_Group group_of_size(int size) { return size > 0 ? Ref(Group{}).new_handle() : MPI_GROUP_EMPTY; }
 
 void require_member(const Ref<Group>& group, int rank) {
   require(rank == 0 && group->size() > 0, MPI_ERR_RANK, "the group has no such rank");
 }
 
-void get_group_size(const Ref<Group>& group, Given<int> size) { *size = group->size(); }
+void get_group_size(const Ref<Group>& group, NonNull<int> size) { *size = group->size(); }
 
-void get_rank(const Ref<Group>& group, Given<int> rank) {
+void get_rank(const Ref<Group>& group, NonNull<int> rank) {
   *rank = group->size() > 0 ? 0 : MPI_UNDEFINED;
 }
 
-void compare_groups(const Ref<Group>& first, const Ref<Group>& second, Given<int> result) {
+void compare_groups(const Ref<Group>& first, const Ref<Group>& second, NonNull<int> result) {
   *result = first->size() == second->size() ? MPI_IDENT : MPI_UNEQUAL;
 }
 
@@ -44,26 +44,26 @@ void require_member(const Ref<Group>& group, const int (&range)[3]) {
 
 // `Choice` is a rank or a range of them.
 template <class Choice>
-void include(const Ref<Group>& group, int count, Choice* choices, Given<MPI_Group> created) {
+void include(const Ref<Group>& group, int count, Choice* choices, NonNull<MPI_Group> created) {
   for (const Choice& choice : array_of(choices, count)) require_member(group, choice);
   require(count <= 1, MPI_ERR_RANK, "a rank is named twice");
   *created = group_of_size(count);
 }
 
 template <class Choice>
-void exclude(const Ref<Group>& group, int count, Choice* choices, Given<MPI_Group> created) {
+void exclude(const Ref<Group>& group, int count, Choice* choices, NonNull<MPI_Group> created) {
   for (const Choice& choice : array_of(choices, count)) require_member(group, choice);
   require(count <= 1, MPI_ERR_RANK, "a rank is named twice");
   *created = group_of_size(group->size() - count);
 }
 
 template <class Combine>
-void combine(const Ref<Group>& first, const Ref<Group>& second, Given<MPI_Group> created) {
+void combine(const Ref<Group>& first, const Ref<Group>& second, NonNull<MPI_Group> created) {
   *created = group_of_size(Combine()(first->size(), second->size()));
 }
 
-void free_group(Given<MPI_Group> group) {
-  Ref<Group>(*group).take_back();
+void free_group(NonNull<MPI_Group> group) {
+  Ref<Group>(*group).release_handle();
   *group = MPI_GROUP_NULL;
 }
 

@@ -14,37 +14,37 @@ void require_valid(std::string_view key) {
 }
 
 // Null if the key is not set.
-const std::string* look_up(const Ref<Info>& info, const char* key, Given<int> is_set) {
+const std::string* look_up(const Ref<Info>& info, const char* key, NonNull<int> is_set) {
   const std::string* found = info->find(key);
   *is_set = found != nullptr;
   return found;
 }
 
-void create_info(Given<MPI_Info> info) { *info = Ref(Info{}).give(); }
+void create_info(NonNull<MPI_Info> info) { *info = Ref(Info{}).new_handle(); }
 
-void duplicate_info(const Ref<Info>& info, Given<MPI_Info> copy) {
-  *copy = Ref(Info{{}, info->pairs, info->positions}).give();
+void duplicate_info(const Ref<Info>& info, NonNull<MPI_Info> copy) {
+  *copy = Ref(Info{{}, info->pairs, info->positions}).new_handle();
 }
 
-void create_from_environment(int, char**, Given<MPI_Info> info) {
+void create_from_environment(int, char**, NonNull<MPI_Info> info) {
   duplicate_info(MPI_INFO_ENV, info);
 }
 
-void free_info(Given<MPI_Info> handle) {
+void free_info(NonNull<MPI_Info> handle) {
   const Ref<Info> info(*handle);
   require(!info->is_predefined(), MPI_ERR_INFO, "MPI_INFO_ENV cannot be freed");
-  info.take_back();
+  info.release_handle();
   *handle = MPI_INFO_NULL;
 }
 
-void set(const Ref<Info>& info, Given<const char> key, Given<const char> value) {
+void set(const Ref<Info>& info, NonNull<const char> key, NonNull<const char> value) {
   info->set(&*key, &*value);
 }
 
-void remove(const Ref<Info>& info, Given<const char> key) { info->remove(&*key); }
+void remove(const Ref<Info>& info, NonNull<const char> key) { info->remove(&*key); }
 
-void get_string(const Ref<Info>& info, Given<const char> key, Given<int> capacity, char* value,
-                Given<int> is_set) {
+void get_string(const Ref<Info>& info, NonNull<const char> key, NonNull<int> capacity, char* value,
+                NonNull<int> is_set) {
   const auto text = array_of(value, *capacity);
   const std::string* found = look_up(info, key, is_set);
   if (found == nullptr) return;
@@ -52,22 +52,23 @@ void get_string(const Ref<Info>& info, Given<const char> key, Given<int> capacit
   *capacity = static_cast<int>(found->size()) + 1;
 }
 
-void get(const Ref<Info>& info, Given<const char> key, int length, char* value, Given<int> is_set) {
+void get(const Ref<Info>& info, NonNull<const char> key, int length, char* value,
+         NonNull<int> is_set) {
   require(length >= 0, MPI_ERR_ARG, "the length is negative");
   int capacity = std::min(length, int{MPI_MAX_INFO_VAL}) + 1;
   get_string(info, key, &capacity, value, is_set);
 }
 
-void get_length(const Ref<Info>& info, Given<const char> key, Given<int> length,
-                Given<int> is_set) {
+void get_length(const Ref<Info>& info, NonNull<const char> key, NonNull<int> length,
+                NonNull<int> is_set) {
   if (const auto* found = look_up(info, key, is_set)) *length = static_cast<int>(found->size());
 }
 
-void count_keys(const Ref<Info>& info, Given<int> count) {
+void count_keys(const Ref<Info>& info, NonNull<int> count) {
   *count = static_cast<int>(info->pairs.size());
 }
 
-void get_key(const Ref<Info>& info, int index, Given<char> key) {
+void get_key(const Ref<Info>& info, int index, NonNull<char> key) {
   require(index >= 0 && index < std::ssize(info->pairs), MPI_ERR_ARG, "there is no such key");
   copy_text(info->pairs[index].first, key, MPI_MAX_INFO_KEY);
 }

@@ -193,7 +193,7 @@ void look(const Pattern& pattern, int& is_found, MPI_Message* taken, MPI_Status*
   is_found = message != nullptr;
   if (!message) return;
   give_status(message->status(), status);
-  if (taken != nullptr) *taken = message.give();
+  if (taken != nullptr) *taken = message.new_handle();
 }
 
 void await(const Pattern& pattern, MPI_Message* taken, MPI_Status* status) {
@@ -206,24 +206,24 @@ void probe(int source, int tag, const Comm& comm, MPI_Status* status) {
   await({source, tag, comm}, nullptr, status);
 }
 
-void iprobe(int source, int tag, const Comm& comm, Given<int> is_found, MPI_Status* status) {
+void iprobe(int source, int tag, const Comm& comm, NonNull<int> is_found, MPI_Status* status) {
   look({source, tag, comm}, *is_found, nullptr, status);
 }
 
-void mprobe(int source, int tag, const Comm& comm, Given<MPI_Message> taken, MPI_Status* status) {
+void mprobe(int source, int tag, const Comm& comm, NonNull<MPI_Message> taken, MPI_Status* status) {
   await({source, tag, comm}, taken, status);
 }
 
-void improbe(int source, int tag, const Comm& comm, Given<int> is_found, Given<MPI_Message> taken,
-             MPI_Status* status) {
+void improbe(int source, int tag, const Comm& comm, NonNull<int> is_found,
+             NonNull<MPI_Message> taken, MPI_Status* status) {
   look({source, tag, comm}, *is_found, taken, status);
 }
 
 Operation receive_taken(void* address, MPI_Count count, const Type& type,
-                        Given<MPI_Message> handle) {
+                        NonNull<MPI_Message> handle) {
   const Buffer buffer(address, count, type);
   const Ref<Message> message(*handle);
-  message.take_back();
+  message.release_handle();
   *handle = MPI_MESSAGE_NULL;
   return {message->comm, [=](const Ref<Request>& request) { deliver(*message, buffer, *request); }};
 }
@@ -237,7 +237,7 @@ void attach(std::optional<SendBuffer>& slot, SendBuffer buffer) {
   slot = buffer;
 }
 
-void detach(std::optional<SendBuffer>& slot, Given<void*> address, auto& size) {
+void detach(std::optional<SendBuffer>& slot, NonNull<void*> address, auto& size) {
   const SendBuffer buffer = std::exchange(slot, std::nullopt).value_or(SendBuffer{});
   *address = buffer.address;
   size = std::in_range<std::decay_t<decltype(size)>>(buffer.size) ? buffer.size : MPI_UNDEFINED;
@@ -250,12 +250,12 @@ void attach_to_comm(const Comm& comm, void* address, MPI_Count size) {
 }
 
 template <class Count>
-void detach_from_process(void* address, Given<Count> size) {
+void detach_from_process(void* address, NonNull<Count> size) {
   detach(process_buffer, address, *size);
 }
 
 template <class Count>
-void detach_from_comm(const Comm& comm, void* address, Given<Count> size) {
+void detach_from_comm(const Comm& comm, void* address, NonNull<Count> size) {
   detach(comm->send_buffer, address, *size);
 }
 

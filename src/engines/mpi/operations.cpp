@@ -27,23 +27,23 @@ struct Op : Object<MPI_Op> {
   bool commutes;
 };
 
-void create_op(MPI_User_function* function, int commutes, Given<MPI_Op> op) {
+void create_op(MPI_User_function* function, int commutes, NonNull<MPI_Op> op) {
   require(function != nullptr, MPI_ERR_ARG, "the function is null");
-  *op = Ref(Op{{}, function, commutes != 0}).give();
+  *op = Ref(Op{{}, function, commutes != 0}).new_handle();
 }
 
-void free_op(Given<MPI_Op> handle) {
+void free_op(NonNull<MPI_Op> handle) {
   const Ref<Op> op(*handle);
   require(!op->is_predefined(), MPI_ERR_OP, "a predefined operation cannot be freed");
-  op.take_back();
+  op.release_handle();
   *handle = MPI_OP_NULL;
 }
 
-void is_commutative(const Ref<Op>& op, Given<int> flag) { *flag = op->commutes; }
+void is_commutative(const Ref<Op>& op, NonNull<int> flag) { *flag = op->commutes; }
 
 void reduce_locally(const void* in, void* inout, MPI_Count count, const Type& type,
                     const Ref<Op>& op) {
-  check_reduction(op->handle, type);
+  require_reducible(op->handle, type);
   for (const void* address : {in, static_cast<const void*>(inout)}) Buffer(address, count, type);
   if (op->is_predefined()) {
     type->reduce(op->handle, in, inout, count);
@@ -63,7 +63,7 @@ void reduce_locally(const void* in, void* inout, MPI_Count count, const Type& ty
 
 }  // namespace
 
-void check_reduction(MPI_Op op, const Type& type) {
+void require_reducible(MPI_Op op, const Type& type) {
   require(!Ref<Op>(op)->is_predefined() || (type->reduce && type->reduce(op, nullptr, nullptr, 0)),
           MPI_ERR_OP, "the operation is not defined for that datatype");
 }

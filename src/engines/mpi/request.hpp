@@ -84,7 +84,7 @@ void perform(Operation (*describe)(Parameters...), Arguments... arguments) {
   [[maybe_unused]] auto last = std::get<sizeof...(Arguments)>(std::tuple(0, arguments...));
   if constexpr (std::is_same_v<decltype(last), MPI_Request*>) {
     constexpr std::string_view name = function_names[index];
-    const Given request(last);
+    const NonNull request(last);
     *request = make_request(operation(its_own), name.find("_init") != name.npos);
   } else if constexpr (std::is_same_v<decltype(last), MPI_Status*>) {
     run(operation(its_own), last);

@@ -54,11 +54,11 @@ int release(const Request& request) {
 
 // ---- Wait, Test and Request_get_status, on one request, any, some or all ----
 
-enum class Manner { wait, test, peek };
+enum class Mode { wait, test, peek };
 
 // Only peeking leaves the program's variables alone.
-template <Manner manner>
-using Requests = std::conditional_t<manner == Manner::peek, const MPI_Request*, MPI_Request*>;
+template <Mode mode>
+using Requests = std::conditional_t<mode == Mode::peek, const MPI_Request*, MPI_Request*>;
 
 // A request in the program's variable.
 class Slot {
@@ -72,7 +72,7 @@ class Slot {
   [[nodiscard]] bool is_complete() const { return request_ && request_->state == State::complete; }
   [[nodiscard]] const Comm& comm() const { return request_->operation.comm; }
 
-  [[nodiscard]] Failure conclude(Manner manner, MPI_Status* status) const {
+  [[nodiscard]] Failure finish(Mode mode, MPI_Status* status) const {
     MPI_Status result = is_complete() ? request_->status : empty_status();
     int code = result.MPI_ERROR;
     if (!is_complete()) {
@@ -84,9 +84,9 @@ class Slot {
       code = unlocked([&] { return callbacks->on_query(callbacks->state, &result); });
     }
     give_status(result, status);
-    if (manner != Manner::peek) request_->state = State::inactive;
-    if (manner != Manner::peek && !request_->is_persistent) {
-      request_.take_back();
+    if (mode != Mode::peek) request_->state = State::inactive;
+    if (mode != Mode::peek && !request_->is_persistent) {
+      request_.release_handle();
       *handle_ = MPI_REQUEST_NULL;
       if (const int freed = release(*request_); freed != MPI_SUCCESS) code = freed;
     }
@@ -106,19 +106,19 @@ Slots slots_of(int count, auto* requests) {
 }
 
 // Whether one is complete, or none is pending.
-bool await_any(Manner manner, const Slots& slots) {
+bool await_any(Mode mode, const Slots& slots) {
   const auto pending = std::ranges::find_if(slots, &Slot::is_pending);
   const auto is_over = [&] {
     return pending == slots.end() || std::ranges::any_of(slots, &Slot::is_complete);
   };
-  if (manner == Manner::wait && !is_over()) wait_until(pending->comm(), is_over);
+  if (mode == Mode::wait && !is_over()) wait_until(pending->comm(), is_over);
   return is_over();
 }
 
-void conclude_several(Manner manner, const Slots& slots, MPI_Status* statuses) {
+void finish_several(Mode mode, const Slots& slots, MPI_Status* statuses) {
   Failure first{MPI_SUCCESS, ""};
   for (const Slot& slot : slots) {
-    const Failure outcome = slot.conclude(manner, statuses);
+    const Failure outcome = slot.finish(mode, statuses);
     if (statuses != MPI_STATUSES_IGNORE) statuses++->MPI_ERROR = outcome.code;
     if (first.code == MPI_SUCCESS) first = outcome;
   }
@@ -142,23 +142,23 @@ std::optional<int> find_complete(std::span<const MPI_Request> requests) {
   return std::nullopt;
 }
 
-template <Manner manner>
-void any(int count, Requests<manner> requests, Given<int> index, Given<int> is_over,
+template <Mode mode>
+void any(int count, Requests<mode> requests, NonNull<int> index, NonNull<int> is_over,
          MPI_Status* status) {
   auto found = find_complete(array_of(requests, count));
-  *is_over = found || await_any(manner, slots_of(count, requests));
+  *is_over = found || await_any(mode, slots_of(count, requests));
   if (*is_over && !found) found = find_complete(array_of(requests, count));
   *index = found.value_or(MPI_UNDEFINED);
-  if (found) return throw_if_failed(Slot(requests[*found]).conclude(manner, status));
+  if (found) return throw_if_failed(Slot(requests[*found]).finish(mode, status));
   if (*is_over && status != MPI_STATUS_IGNORE) *status = empty_status();
 }
 
-template <Manner manner>
-void some(int count, Requests<manner> requests, Given<int> done, int* indices,
+template <Mode mode>
+void some(int count, Requests<mode> requests, NonNull<int> done, int* indices,
           MPI_Status* statuses) {
   const Slots slots = slots_of(count, requests);
   auto index = array_of(indices, count).begin();
-  const bool is_over = await_any(manner, slots);
+  const bool is_over = await_any(mode, slots);
   Slots complete;
   for (int i = 0; i < count; ++i) {
     if (!slots[i].is_complete()) continue;
@@ -166,43 +166,43 @@ void some(int count, Requests<manner> requests, Given<int> done, int* indices,
     *index++ = i;
   }
   *done = is_over && complete.empty() ? MPI_UNDEFINED : static_cast<int>(complete.size());
-  conclude_several(manner, complete, statuses);
+  finish_several(mode, complete, statuses);
 }
 
-template <Manner manner>
-void all(int count, Requests<manner> requests, Given<int> is_over, MPI_Status* statuses) {
+template <Mode mode>
+void all(int count, Requests<mode> requests, NonNull<int> is_over, MPI_Status* statuses) {
   const Slots slots = slots_of(count, requests);
   for (const Slot& slot : slots) {
-    if (manner != Manner::wait || !slot.is_pending()) continue;
+    if (mode != Mode::wait || !slot.is_pending()) continue;
     wait_until(slot.comm(), [&] { return !slot.is_pending(); });
   }
   *is_over = std::ranges::none_of(slots, &Slot::is_pending);
-  if (*is_over) conclude_several(manner, slots, statuses);
+  if (*is_over) finish_several(mode, slots, statuses);
 }
 
-template <Manner manner>
-void one(Requests<manner> request, Given<int> is_over, MPI_Status* status) {
+template <Mode mode>
+void one(Requests<mode> request, NonNull<int> is_over, MPI_Status* status) {
   int index = 0;
-  any<manner>(1, request, &index, is_over, status);
+  any<mode>(1, request, &index, is_over, status);
 }
 
-void peek_at_one(MPI_Request request, Given<int> is_over, MPI_Status* status) {
-  one<Manner::peek>(&request, is_over, status);
+void peek_at_one(MPI_Request request, NonNull<int> is_over, MPI_Status* status) {
+  one<Mode::peek>(&request, is_over, status);
 }
 
 void wait_for_one(MPI_Request* request, MPI_Status* status) {
   int is_over = 0;
-  one<Manner::wait>(request, &is_over, status);
+  one<Mode::wait>(request, &is_over, status);
 }
 
-void wait_for_any(int count, MPI_Request* requests, Given<int> index, MPI_Status* status) {
+void wait_for_any(int count, MPI_Request* requests, NonNull<int> index, MPI_Status* status) {
   int is_over = 0;
-  any<Manner::wait>(count, requests, index, &is_over, status);
+  any<Mode::wait>(count, requests, index, &is_over, status);
 }
 
 void wait_for_all(int count, MPI_Request* requests, MPI_Status* statuses) {
   int is_over = 0;
-  all<Manner::wait>(count, requests, &is_over, statuses);
+  all<Mode::wait>(count, requests, &is_over, statuses);
 }
 
 // ---- The rest of a request's life ----
@@ -217,7 +217,7 @@ void start_all(int count, MPI_Request* requests) {
 
 void start_one(MPI_Request* request) { start_all(1, request); }
 
-void cancel(Given<MPI_Request> handle) {
+void cancel(NonNull<MPI_Request> handle) {
   const Ref<Request> request(*handle);
   if (const auto& callbacks = request->callbacks) {
     const int is_complete = request->state == State::complete;
@@ -229,25 +229,25 @@ void cancel(Given<MPI_Request> handle) {
   }
 }
 
-// A generalised request has a second handle given out until it is complete, since
+// A generalised request has a second handle until it is complete, since
 // MPI_Grequest_complete may come after MPI_Request_free.
-void take_back_and_release(const Ref<Request>& request) {
-  request.take_back();
-  if (request->handles_given == 0) throw_if_failed(outcome_of(*request, release(*request)));
+void release_handle_and_state(const Ref<Request>& request) {
+  request.release_handle();
+  if (request->handle_count == 0) throw_if_failed(outcome_of(*request, release(*request)));
 }
 
-void free_request(Given<MPI_Request> handle) {
+void free_request(NonNull<MPI_Request> handle) {
   const Ref<Request> request(*handle);
   request->return_buffer();
   *handle = MPI_REQUEST_NULL;
-  take_back_and_release(request);
+  release_handle_and_state(request);
 }
 
 void start_generalised(MPI_Grequest_query_function* on_query, MPI_Grequest_free_function* on_free,
                        MPI_Grequest_cancel_function* on_cancel, void* state,
-                       Given<MPI_Request> handle) {
+                       NonNull<MPI_Request> handle) {
   require(on_query && on_free && on_cancel, MPI_ERR_ARG, "a callback is null");
-  *handle = make_request({MPI_COMM_SELF, [](auto& request) { (void)request.give(); }}, false);
+  *handle = make_request({MPI_COMM_SELF, [](auto& request) { (void)request.new_handle(); }}, false);
   Ref<Request>(*handle)->callbacks = {on_query, on_free, on_cancel, state};
 }
 
@@ -255,14 +255,14 @@ void complete_generalised(const Ref<Request>& request) {
   require(request->callbacks && request->state == State::pending, MPI_ERR_REQUEST,
           "that is no pending generalised request");
   request->complete();
-  take_back_and_release(request);
+  release_handle_and_state(request);
 }
 
-void get_cancelled(Given<const MPI_Status> status, Given<int> flag) {
+void get_cancelled(NonNull<const MPI_Status> status, NonNull<int> flag) {
   *flag = status->MPI_internal[cancelled];
 }
 
-void set_cancelled(Given<MPI_Status> status, int flag) {
+void set_cancelled(NonNull<MPI_Status> status, int flag) {
   status->MPI_internal[cancelled] = flag != 0;
 }
 
@@ -341,11 +341,11 @@ void run(Operation operation, MPI_Status* status) {
 MPI_Request make_request(Operation operation, bool is_persistent) {
   const Ref<Request> request({{}, std::move(operation), is_persistent});
   if (!is_persistent) start(request);
-  return request.give();
+  return request.new_handle();
 }
 
 void add_requests(Table& table) {
-  using enum Manner;
+  using enum Mode;
   SERVE(Wait, wait_for_one), SERVE(Test, one<test>), SERVE(Request_get_status, peek_at_one);
   SERVE(Waitany, wait_for_any), SERVE(Testany, any<test>), SERVE(Request_get_status_any, any<peek>);
   SERVE(Waitall, wait_for_all), SERVE(Testall, all<test>), SERVE(Request_get_status_all, all<peek>);

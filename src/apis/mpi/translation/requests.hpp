@@ -13,7 +13,7 @@ inline uintptr_t native_null_request(const Provider& provider) {
   return provider.handles[constants::request[0].standard];
 }
 
-// One signed comparison finds both a predefined handle and a lending one.
+// One signed comparison finds both a predefined handle and an owning one.
 inline bool is_native(MPI_Request request) {
   return reinterpret_cast<intptr_t>(request) >= constants::predefined_limit;
 }
@@ -23,7 +23,7 @@ typename Abi::Handle native_request(const Provider& provider, MPI_Request reques
   if (is_native(request)) [[likely]] {
     return reinterpret_cast<uintptr_t>(request);
   }
-  if (const OwningRequest* lending = OwningRequest::of(request)) request = lending->inner;
+  if (const OwningRequest* owning = OwningRequest::of(request)) request = owning->inner;
   return provider.native_handle(reinterpret_cast<uintptr_t>(request));
 }
 
@@ -87,13 +87,13 @@ class RequestsInOut {
         count_(requests != nullptr ? count : 0),
         native_(is_narrow ? copy.handles : reinterpret_cast<Handle*>(requests)) {
     if (is_narrow && (requests == nullptr || count > short_length)) [[unlikely]] {
-      std::tie(native_, lending_) = long_copy(requests, count);
+      std::tie(native_, owning_) = long_copy(requests, count);
     }
     for (ptrdiff_t i = 0; i < count_; ++i) {
       MPI_Request request = requests[i];
       if (is_narrow) native_[i] = reinterpret_cast<uintptr_t>(request);
       if (!is_native(request)) [[unlikely]] {
-        note_if_lending(request, i);
+        note_if_owning(request, i);
         native_[i] = native_request<Abi>(provider, request);
       }
     }
@@ -109,20 +109,20 @@ class RequestsInOut {
       const uintptr_t native = native_[i - 1];
       requests_[i - 1] = native == null ? MPI_REQUEST_NULL : reinterpret_cast<MPI_Request>(native);
     }
-    if (lending_ != nullptr) [[unlikely]] {
-      restore_lending(lending_, requests_);
+    if (owning_ != nullptr) [[unlikely]] {
+      restore_owning(owning_, requests_);
     }
   }
 
  private:
-  [[gnu::always_inline]] void note_if_lending(MPI_Request request, ptrdiff_t position) {
-    if (OwningRequest* lending = OwningRequest::of(request)) {
-      lending->position = static_cast<int>(position);
-      lending->next = std::exchange(lending_, lending);
+  [[gnu::always_inline]] void note_if_owning(MPI_Request request, ptrdiff_t position) {
+    if (OwningRequest* owning = OwningRequest::of(request)) {
+      owning->position = static_cast<int>(position);
+      owning->next = std::exchange(owning_, owning);
     }
   }
 
-  // The copy is freed with the list of lending requests. With no memory for it, the array is packed
+  // The copy is freed with the list of owning requests. With no memory for it, the array is packed
   // in place: forwards on the way in, and backwards on the way out.
   [[gnu::noinline]] static std::pair<Handle*, OwningRequest*> long_copy(MPI_Request* requests,
                                                                         int count) noexcept try {
@@ -135,14 +135,14 @@ class RequestsInOut {
     return {reinterpret_cast<Handle*>(requests), nullptr};
   }
 
-  [[gnu::noinline]] static void restore_lending(OwningRequest* list, MPI_Request* requests) {
+  [[gnu::noinline]] static void restore_owning(OwningRequest* list, MPI_Request* requests) {
     while (list != nullptr) {
-      OwningRequest* lending = std::exchange(list, list->next);
-      if (lending->position == OwningRequest::nowhere ||
-          requests[lending->position] == MPI_REQUEST_NULL) {
-        delete lending;
+      OwningRequest* owning = std::exchange(list, list->next);
+      if (owning->position == OwningRequest::nowhere ||
+          requests[owning->position] == MPI_REQUEST_NULL) {
+        delete owning;
       } else {
-        requests[lending->position] = lending->handle();
+        requests[owning->position] = owning->handle();
       }
     }
   }
@@ -150,7 +150,7 @@ class RequestsInOut {
   MPI_Request* requests_;
   ptrdiff_t count_;
   Handle* native_;
-  OwningRequest* lending_ = nullptr;
+  OwningRequest* owning_ = nullptr;
 };
 
 }  // namespace latebind::detail::mpi
