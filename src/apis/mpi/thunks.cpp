@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "apis/mpi/refusal.hpp"
+#include "engines/mpi/lazy.hpp"
 #include "loader/fork_safe_mutex.hpp"
 
 namespace latebind::detail::mpi {
@@ -24,12 +25,11 @@ dispatch::Entry find_thunk(Invoker invoker, dispatch::Entry function) {
   using Thunks = std::map<std::pair<const void*, uintptr_t>, dispatch::Entry>;
   static constinit ForkSafeMutex mutex;
   static constinit dispatch::ThunkPool pool(callbacks);
-  static constinit Thunks* known = nullptr;
+  static constinit builtin::Lazy<Thunks> known;
 
   const auto* context = reinterpret_cast<const void*>(function);
   const auto number = reinterpret_cast<uintptr_t>(invoker);
   const std::scoped_lock lock(mutex);
-  if (known == nullptr) known = new Thunks;
   dispatch::Entry& thunk = (*known)[{context, number}];
   if (thunk == nullptr) thunk = pool.add(context, number);
   if (thunk != nullptr) return thunk;

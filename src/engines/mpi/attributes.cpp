@@ -1,8 +1,6 @@
 #include "engines/mpi/attributes.hpp"
 
-#include <algorithm>
 #include <climits>
-#include <map>
 
 #include "engines/mpi/builtin.hpp"
 #include "engines/mpi/communicator.hpp"

@@ -42,19 +42,12 @@ void require_member(const Ref<Group>& group, const int (&range)[3]) {
   require(range[2] != 0, MPI_ERR_ARG, "a range's stride is zero");
 }
 
-// `Choice` is a rank or a range of them.
-template <class Choice>
-void include(const Ref<Group>& group, int count, Choice* choices, NonNull<MPI_Group> created) {
+// Includes or excludes the choices, each of which is a rank or a range of them.
+template <bool includes, class Choice>
+void subgroup(const Ref<Group>& group, int count, Choice* choices, NonNull<MPI_Group> created) {
   for (const Choice& choice : array_of(choices, count)) require_member(group, choice);
   require(count <= 1, MPI_ERR_RANK, "a rank is named twice");
-  *created = group_of_size(count);
-}
-
-template <class Choice>
-void exclude(const Ref<Group>& group, int count, Choice* choices, NonNull<MPI_Group> created) {
-  for (const Choice& choice : array_of(choices, count)) require_member(group, choice);
-  require(count <= 1, MPI_ERR_RANK, "a rank is named twice");
-  *created = group_of_size(group->size() - count);
+  *created = group_of_size(includes ? count : group->size() - count);
 }
 
 template <class Combine>
@@ -74,10 +67,10 @@ void add_groups(Table& table) {
   SERVE(Group_rank, get_rank);
   SERVE(Group_compare, compare_groups);
   SERVE(Group_translate_ranks, translate);
-  SERVE(Group_incl, include<const int>);
-  SERVE(Group_excl, exclude<const int>);
-  SERVE(Group_range_incl, include<int[3]>);
-  SERVE(Group_range_excl, exclude<int[3]>);
+  SERVE(Group_incl, (subgroup<true, const int>));
+  SERVE(Group_excl, (subgroup<false, const int>));
+  SERVE(Group_range_incl, (subgroup<true, int[3]>));
+  SERVE(Group_range_excl, (subgroup<false, int[3]>));
   SERVE(Group_union, combine<std::bit_or<>>);
   SERVE(Group_intersection, combine<std::bit_and<>>);
   SERVE(Group_difference, combine<std::minus<>>);

@@ -2,7 +2,7 @@
 
 namespace latebind::detail::mpi::builtin {
 
-// A global that is made at its first use, under the built-in's lock. Unlike a function's static
+// A global that is made at its first use, under its user's lock. Unlike a function's static
 // variable, it has no guard that a forked child could inherit locked. It is never destroyed, so
 // that static destructors can call MPI.
 template <class Value>
