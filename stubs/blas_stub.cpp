@@ -25,19 +25,19 @@ const Stub::Table& Stub::table() {
 }
 
 // BLAS has no error codes. Its one way to fail is the program's xerbla_, and else to stop.
-void Stub::report(size_t index, const Verdict& verdict) {
+void Stub::report(size_t index, const Decision& decision) {
   using loader::SharedObject;
   auto* xerbla = SharedObject::global_function<void(const char*, const int*, size_t)>("xerbla_");
   const auto own = SharedObject::if_loaded(library.soname);
   if (xerbla == nullptr || (own && own->holds(reinterpret_cast<void*>(xerbla)))) {
-    log_and_abort(verdict.reason);
+    log_and_abort(decision.reason);
   }
-  log(Level::warn, verdict.reason);
+  log(Level::warn, decision.reason);
   using namespace blas;
   const std::string name = index < helper_count
                                ? function_names[index]
                                : name_for_xerbla(routines[forms[index - helper_count].routine]);
-  xerbla(name.data(), &verdict.failure, name.size());
+  xerbla(name.data(), &decision.failure, name.size());
 }
 
 }  // namespace latebind::detail::stubs

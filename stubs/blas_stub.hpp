@@ -12,12 +12,12 @@ struct Stub {
   using Code = void;
 
   static const Table& table();
-  static void report(size_t index, const Verdict& verdict);
+  static void report(size_t index, const Decision& decision);
 
   // The outputs stay as they were, and the value cannot pass for an answer.
   template <class Result, class... Values>
-  static Result fail(size_t index, const Verdict& verdict, Result (*)(Values...), Values...) {
-    report(index, verdict);
+  static Result fail(size_t index, const Decision& decision, Result (*)(Values...), Values...) {
+    report(index, decision);
     if constexpr (std::is_class_v<Result>) return {NAN, NAN};
     if constexpr (std::is_floating_point_v<Result>) return NAN;
     if constexpr (std::is_integral_v<Result>) return 0;

@@ -30,10 +30,10 @@ void append_to(const std::string& path, std::string_view line) {
   const int error = errno;
   if (file >= 0) close(file);
   if (has_written) return;
-  throw Complaint{printable(concat("cannot record to ", path, ": ", loader::error_text(error)))};
+  throw RuleError{printable(concat("cannot record to ", path, ": ", loader::error_text(error)))};
 }
 
-void check_names_of_variables() {
+void require_known_variables() {
   const auto known = words("NCCL BLAS MPI CUDART");
   constexpr std::string_view start = "LATEBIND_STUB";
   for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
@@ -41,7 +41,7 @@ void check_names_of_variables() {
     const auto is_it = [&](auto stub) { return name == concat(start, "_", stub); };
     if (!name.starts_with(start) || std::ranges::any_of(known, is_it)) continue;
     if (loader::environment(name).empty()) continue;
-    throw Complaint{concat(printable(name), " is not a setting. Use ", start, "_ and one of ",
+    throw RuleError{concat(printable(name), " is not a setting. Use ", start, "_ and one of ",
                            join(known, ", "))};
   }
 }
@@ -49,14 +49,14 @@ void check_names_of_variables() {
 struct State {
   State() {
     try {
-      check_names_of_variables();
+      require_known_variables();
       set(loader::environment(library.variable), concat(library.variable, ": "));
-    } catch (const Complaint& bad) {
+    } catch (const RuleError& bad) {
       complaint = bad.text;
     }
   }
 
-  void set(std::string_view text, std::string_view preface) try {
+  void set(std::string_view text, std::string_view prefix) try {
     Rules parsed = parse_rules(text);
     if (!parsed.record_file.empty()) append_to(parsed.record_file, "");
     rules = std::move(parsed);
@@ -64,11 +64,11 @@ struct State {
     counts.clear();
     calls.clear();
     has_no_rules = rules.version.empty() && rules.of_functions.empty() && !rules.records;
-  } catch (const Complaint& bad) {
-    throw Complaint{concat(preface, bad.text)};
+  } catch (const RuleError& bad) {
+    throw RuleError{concat(prefix, bad.text)};
   }
 
-  struct Kept {
+  struct RecordedCall {
     latebind_stub_call call;
     std::vector<latebind_stub_argument> arguments;
   };
@@ -77,7 +77,7 @@ struct State {
   std::string complaint, latest_refusal;
   // By function and rank.
   std::map<std::pair<size_t, int>, int> counts;
-  std::deque<Kept> calls;
+  std::deque<RecordedCall> calls;
 };
 
 // Never destroyed, so that static destructors can call the stub.
@@ -111,7 +111,7 @@ const char* set(const char* rules) {
     try {
       it.set(rules != nullptr ? rules : "", "");
       return nullptr;
-    } catch (const Complaint& bad) {
+    } catch (const RuleError& bad) {
       return (it.latest_refusal = bad.text).c_str();
     }
   });
@@ -144,15 +144,15 @@ void set_probing(int is_on) { is_probing = is_on != 0; }
 
 }  // namespace
 
-bool is_plain() {
+bool bypasses_rules() {
   if (!is_set_up) with_state([](State&) {});
   return has_no_rules || is_probing;
 }
 
-Verdict judge(size_t index, Arguments arguments) {
-  Verdict verdict{library.rank_of != nullptr ? library.rank_of(arguments) : no_rank};
+Decision apply_rules(size_t index, Arguments arguments) {
+  Decision decision{library.rank_of != nullptr ? library.rank_of(arguments) : no_rank};
   const auto fail = [&](int code, const auto&... reason) {
-    if (verdict.failure == 0) verdict = {verdict.rank, code, concat(reason...)};
+    if (decision.failure == 0) decision = {decision.rank, code, concat(reason...)};
   };
   std::chrono::milliseconds delay{};
   if (const char* text = complaint()) fail(library.results.front().code, text);
@@ -161,14 +161,14 @@ Verdict judge(size_t index, Arguments arguments) {
       fail(code, "the stub, as version ", old, ", lacks ", what);
     };
     if (!library.offers(index, old)) lacks(library.unsupported, library.functions[index]);
-    const auto value = library.lacked_value ? library.lacked_value(arguments, old) : "";
+    const auto value = library.unsupported_value ? library.unsupported_value(arguments, old) : "";
     if (!value.empty()) lacks(library.bad_value, value);
   }
   with_state([&](State& it) {
-    const int count = ++it.counts[{index, verdict.rank}];
+    const int count = ++it.counts[{index, decision.rank}];
     for (const Rule& rule : it.rules.of_functions) {
       if (rule.function != index || rule.call.value_or(count) != count ||
-          rule.rank.value_or(verdict.rank) != verdict.rank) {
+          rule.rank.value_or(decision.rank) != decision.rank) {
         continue;
       }
       delay += std::chrono::milliseconds(rule.milliseconds.value_or(0));
@@ -178,19 +178,19 @@ Verdict judge(size_t index, Arguments arguments) {
     }
   });
   std::this_thread::sleep_for(delay);
-  return verdict;
+  return decision;
 }
 
 void record(size_t index, int rank, Arguments arguments, int result) {
   with_state([&](State& it) {
     if (!it.rules.records) return;
-    State::Kept kept{{library.functions[index], rank, result, arguments.size(), nullptr},
-                     {arguments.begin(), arguments.end()}};
+    State::RecordedCall kept{{library.functions[index], rank, result, arguments.size(), nullptr},
+                             {arguments.begin(), arguments.end()}};
     kept.call.arguments = kept.arguments.data();
     if (it.rules.record_file.empty()) return void(it.calls.push_back(std::move(kept)));
     try {
       append_to(it.rules.record_file, as_json(kept.call));
-    } catch (const Complaint& bad) {
+    } catch (const RuleError& bad) {
       it.complaint = bad.text;
     }
   });

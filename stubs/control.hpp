@@ -8,7 +8,7 @@
 
 namespace latebind::detail::stubs {
 
-struct Verdict {
+struct Decision {
   int rank = no_rank;
   // 0 for a call that goes ahead.
   int failure = 0;
@@ -16,10 +16,10 @@ struct Verdict {
 };
 
 // Whether a call can go straight to the engine.
-bool is_plain();
+bool bypasses_rules();
 
 // Counts the call, and waits if it is to be delayed.
-Verdict judge(size_t index, Arguments arguments);
+Decision apply_rules(size_t index, Arguments arguments);
 void record(size_t index, int rank, Arguments arguments, int result);
 
 // Major, minor and patch; `by_default` unless a rule says otherwise.

@@ -110,7 +110,7 @@ constinit const Library library{.name = "cudart",
                                 .newest_version = "13.99",
                                 .has_devices = true};
 
-int note(int code) { return last_error = code; }
+int set_last_error(int code) { return last_error = code; }
 void require_no_launch() { require(!has_launched, cudaErrorNotSupported); }
 
 int current_device() {

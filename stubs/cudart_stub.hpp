@@ -19,7 +19,7 @@ enum CudaError {
 };
 
 // Keeps a failure for cudaGetLastError, and returns it.
-int note(int code);
+int set_last_error(int code);
 
 struct Stub {
   struct Table {
@@ -30,11 +30,11 @@ struct Stub {
   static const Table& table();
 
   template <class Result, class... Values>
-  static Result fail(size_t, const Verdict& verdict, Result (*function)(Values...),
+  static Result fail(size_t, const Decision& decision, Result (*function)(Values...),
                      Values... values) {
     if constexpr (std::is_same_v<Result, Code>) {
-      log(Level::warn, verdict.reason);
-      return note(verdict.failure);
+      log(Level::warn, decision.reason);
+      return set_last_error(decision.failure);
     }
     return function(values...);
   }
@@ -69,9 +69,9 @@ struct Entry<function> {
       function(arguments...);
       return cudaSuccess;
     } catch (const CudaError& code) {
-      return note(code);
+      return set_last_error(code);
     } catch (const std::bad_alloc&) {
-      return note(cudaErrorMemoryAllocation);
+      return set_last_error(cudaErrorMemoryAllocation);
     }
   }
 };

@@ -37,19 +37,19 @@ template <class Stub, class Result, class... Parameters>
 [[gnu::noinline]] Result intercept_any(size_t index, const char* names,
                                        Result (*function)(Parameters...), Parameters... values) {
   const auto arguments = arguments_of(names, values...);
-  const Verdict verdict = judge(index, arguments);
+  const Decision decision = apply_rules(index, arguments);
   const auto run = [&] {
-    return verdict.failure == 0 ? function(values...)
-                                : Stub::fail(index, verdict, function, values...);
+    return decision.failure == 0 ? function(values...)
+                                 : Stub::fail(index, decision, function, values...);
   };
   if constexpr (std::is_void_v<Result>) {
     run();
-    record(index, verdict.rank, arguments, verdict.failure);
+    record(index, decision.rank, arguments, decision.failure);
   } else {
     const Result result = run();
-    int code = verdict.failure;
+    int code = decision.failure;
     if constexpr (std::is_same_v<Result, typename Stub::Code>) code = result;
-    record(index, verdict.rank, arguments, code);
+    record(index, decision.rank, arguments, code);
     return result;
   }
 }
@@ -58,7 +58,7 @@ template <class Stub, size_t index, class Result, class... Parameters>
 Result intercept(const char* names, Result (*Stub::Table::*member)(Parameters...),
                  std::type_identity_t<Parameters>... values) {
   auto* const function = Stub::table().*member;
-  if (is_plain()) return function(values...);
+  if (bypasses_rules()) return function(values...);
   return intercept_any<Stub, Result, Parameters...>(index, names, function, values...);
 }
 

@@ -30,7 +30,7 @@ struct Library {
   // `version` is empty by default.
   bool (*offers)(size_t index, std::string_view version);
   // Names an argument's value that this version does not know, and gives the result of passing one.
-  std::string_view (*lacked_value)(Arguments, std::string_view version) = nullptr;
+  std::string_view (*unsupported_value)(Arguments, std::string_view version) = nullptr;
   int bad_value = 0;
   // The range that it can announce; empty if it has no versions.
   std::string_view oldest_version{}, newest_version{};

@@ -12,11 +12,11 @@ struct Stub {
   static const Table& table();
 
   template <class Result, class... Values>
-  static Result fail(size_t index, const Verdict& verdict, Result (*function)(Values...),
+  static Result fail(size_t index, const Decision& decision, Result (*function)(Values...),
                      Values... values) {
     if constexpr (std::is_same_v<Result, Code>) {
       return mpi::refuse(index, mpi::owner_among(values...),
-                         {verdict.failure, verdict.reason.c_str()});
+                         {decision.failure, decision.reason.c_str()});
     }
     return function(values...);
   }

@@ -31,21 +31,20 @@ bool offers(size_t index, std::string_view version) {
 }
 
 // The values that came later than the functions that take them.
-std::string_view lacked_value(Arguments arguments, std::string_view version) {
-  struct Newcomer {
+std::string_view unsupported_value(Arguments arguments, std::string_view version) {
+  struct LaterValue {
     std::string_view parameter, name, since;
     int value;
   };
-  constexpr Newcomer newcomers[] = {{"op", "ncclAvg", "2.10", ncclAvg},
-                                    {"datatype", "ncclBfloat16", "2.10", ncclBfloat16},
-                                    {"datatype", "ncclFloat8e4m3", "2.24", ncclFloat8e4m3},
-                                    {"datatype", "ncclFloat8e5m2", "2.24", ncclFloat8e5m2}};
-  for (const Newcomer& newcomer : newcomers) {
+  constexpr LaterValue later_values[] = {{"op", "ncclAvg", "2.10", ncclAvg},
+                                         {"datatype", "ncclBfloat16", "2.10", ncclBfloat16},
+                                         {"datatype", "ncclFloat8e4m3", "2.24", ncclFloat8e4m3},
+                                         {"datatype", "ncclFloat8e5m2", "2.24", ncclFloat8e5m2}};
+  for (const LaterValue& later : later_values) {
     const auto is_it = [&](const latebind_stub_argument& argument) {
-      return argument.name == newcomer.parameter && argument.value == newcomer.value;
+      return argument.name == later.parameter && argument.value == later.value;
     };
-    if (is_older(version, newcomer.since) && std::ranges::any_of(arguments, is_it))
-      return newcomer.name;
+    if (is_older(version, later.since) && std::ranges::any_of(arguments, is_it)) return later.name;
   }
   return {};
 }
@@ -84,7 +83,7 @@ constinit const Library library{.name = "nccl",
                                 .results = results,
                                 .unsupported = ncclInvalidUsage,
                                 .offers = offers,
-                                .lacked_value = lacked_value,
+                                .unsupported_value = unsupported_value,
                                 .bad_value = ncclInvalidArgument,
                                 .oldest_version = "2.3",
                                 .newest_version = "2.99.99",
@@ -103,8 +102,8 @@ extern "C" [[gnu::visibility("default")]] void ncclResetDebugInitInternal() {
   Stub::table().ncclResetDebugInit();
 }
 
-ncclResult_t Stub::fail(const Verdict& verdict) {
-  const engine::Error error{static_cast<ncclResult_t>(verdict.failure), verdict.reason};
+ncclResult_t Stub::fail(const Decision& decision) {
+  const engine::Error error{static_cast<ncclResult_t>(decision.failure), decision.reason};
   if (error.code == ncclInProgress) return error.code;
   engine::fail_open_group(error);
   return engine::remember(error);

@@ -9,7 +9,7 @@ namespace latebind::detail::stubs {
 namespace {
 
 void require(bool holds, const auto&... otherwise) {
-  if (!holds) throw Complaint{concat(otherwise...)};
+  if (!holds) throw RuleError{concat(otherwise...)};
 }
 
 // One rule. An equals sign is as good as a space.
@@ -56,7 +56,7 @@ int read_result(Words& words) {
     if (lowercase(result.name) == name) return result.code;
     known.push_back(result.name);
   }
-  throw Complaint{concat("result needs a number above 0, or one of ", join(known, ", ", 12))};
+  throw RuleError{concat("result needs a number above 0, or one of ", join(known, ", ", 12))};
 }
 
 Rule read_rule(Words& words, bool fails) {
@@ -120,8 +120,8 @@ Rules parse_rules(std::string_view text) {
     for (const auto rule : split(line, ';')) {
       try {
         read(Words(rule), rules);
-      } catch (const Complaint& complaint) {
-        throw Complaint{printable(concat("in \"", trim(rule), "\": ", complaint.text))};
+      } catch (const RuleError& error) {
+        throw RuleError{printable(concat("in \"", trim(rule), "\": ", error.text))};
       }
     }
   }

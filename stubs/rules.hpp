@@ -25,11 +25,11 @@ struct Rules {
   std::string record_file;
 };
 
-struct Complaint {
+struct RuleError {
   std::string text;
 };
 
-// Throws a Complaint.
+// Throws a RuleError.
 Rules parse_rules(std::string_view text);
 
 }  // namespace latebind::detail::stubs
