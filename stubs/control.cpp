@@ -11,7 +11,6 @@
 
 #include "loader/copy_on_write.hpp"
 #include "loader/fork_safe_mutex.hpp"
-#include "loader/log.hpp"
 #include "loader/paths.hpp"
 #include "loader/process.hpp"
 #include "loader/text.hpp"

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <span>
-#include <vector>
 
 #include "loader/paths.hpp"
 #include "loader/process.hpp"

@@ -1,5 +1,4 @@
 // Messages from the one rank to itself.
-#include <algorithm>
 #include <map>
 #include <utility>
 

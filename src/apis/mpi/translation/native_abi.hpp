@@ -1,7 +1,6 @@
 // The two families of providers, as far as they differ in more than the values in constants.txt.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 
 #include "engines/mpi/constants.hpp"
