@@ -1,5 +1,6 @@
 #include "apis/mpi/thunks.hpp"
 
+#include <bit>
 #include <map>
 #include <mutex>
 
@@ -16,7 +17,7 @@ void call_back(const dispatch::Closure* closures, size_t thunk, dispatch::Frame&
     LATEBIND_IN_ASSEMBLY(mpi_call_back);
 
 void call_back(const dispatch::Closure* closures, size_t thunk, dispatch::Frame& frame) {
-  const auto function = reinterpret_cast<dispatch::Entry>(closures[thunk].context.load());
+  const auto function = std::bit_cast<dispatch::Entry>(closures[thunk].context.load());
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   reinterpret_cast<Invoker>(closures[thunk].number)(function, frame);
 }
