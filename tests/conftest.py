@@ -23,7 +23,7 @@ class DoctestSuite(pytest.File):
         name = self.path.relative_to(SOURCE / "tests").with_suffix("")
         command = [*EMULATOR, BUILD / "tests" / "_".join(name.parts)]
         # The names stand between a heading and a total, each with its rule.
-        lines = run(*command, "--no-intro").stdout.splitlines()
+        lines = run(*command).stdout.splitlines()
         for number, case in enumerate(lines[2:-2], 1):
             only = [f"--first={number}", f"--last={number}", "--minimal"]
             yield DoctestCase.from_parent(self, name=case, command=[*command, *only])

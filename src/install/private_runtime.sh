@@ -23,14 +23,19 @@ comm -12 <(symbols --undefined-only "${objects[@]}") <(symbols --defined-only "$
 merge -Wl,--gc-sections "-Wl,@$work/roots" "$runtime_source" "$library" -o "$work/needed.o"
 
 # A COMDAT group can be named by a local symbol, and must not merge with the program's own.
-symbols --defined-only --extern-only "${objects[@]}" "$work/needed.o" | grep -v ^latebind_ >"$work/global"
-symbols --defined-only "${objects[@]}" "$work/needed.o" | grep ^_Z | sort -u - "$work/global" |
-  sed 's/.*/& &.latebind/' >"$work/names"
+{
+  symbols --defined-only --extern-only "${objects[@]}" "$work/needed.o" | grep -Ev '^(latebind_|_.stapsdt)'
+  symbols --defined-only "${objects[@]}" "$work/needed.o" | grep ^_Z
+} | sort -u | sed 's/.*/& &.latebind/' >"$work/names"
 
-# One hidden mention hides a symbol in the whole of a plugin.
-symbols --defined-only "$work/needed.o" | comm -13 - "$work/global" | sed 's/.*/asm(".weak &");/' >"$work/hide.cpp"
-sed 's/.*/asm(".hidden &");/' "$work/global" >>"$work/hide.cpp"
+# One hidden mention hides a symbol in the whole of a plugin. The assembler would drop a mention
+# that has no use, so each gets one, in a section that is removed below.
+binutils readelf --syms --wide "${objects[@]}" "$work/needed.o" | awk '
+  $5 == "LOCAL" || $6 != "DEFAULT" || $7 == "UND" || seen[$8]++ { next }
+  { print "asm(\".hidden " $8 "\");" }
+  $4 != "TLS" { print "asm(\".weak " $8 "; .section .mentions; .quad " $8 "\");" }
+' >"$work/hide.cpp"
 merge "$work/needed.o" "$work/hide.cpp" -o "$work/runtime.o"
 
 binutils ar qcD "$work/whole.a" "${objects[@]}" "$work/runtime.o"
-binutils objcopy -D --redefine-syms="$work/names" -R '.gnu.*lto_*' "$work/whole.a" "$archive"
+binutils objcopy -D --redefine-syms="$work/names" -R .mentions -R '.gnu.*lto_*' "$work/whole.a" "$archive"

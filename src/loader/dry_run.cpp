@@ -33,8 +33,9 @@ void detach_from_host(int output) {
   static thread_local struct Stop {
     ~Stop() { _exit(1); }
   } const stop;
-  dup2(output, STDOUT_FILENO);
-  dup2(STDOUT_FILENO, STDERR_FILENO);
+  for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
+    if (dup2(output, stream) < 0) close(stream);
+  }
   syscall(SYS_close_range, 3, ~0U, 0);
 }
 

@@ -113,7 +113,10 @@ class Hosts(unittest.TestCase):
         self.assertEqual(output.stdout, "22703 after many failures\n")
 
     def test_the_built_in_blas_starts_no_thread_and_bounds_its_work_space(self):
-        output = run(build("work_space.cpp", WRAP_MALLOC + ",--wrap=free", static=True), env={"LATEBIND_BLAS": "builtin"}).stdout
+        output = run(
+            build("work_space.cpp", WRAP_MALLOC + ",--wrap=free", static=True),
+            env={"LATEBIND_BLAS": "builtin"},
+        ).stdout
         megabytes, threads = map(float, output.split())
         self.assertTrue(1 < megabytes < 8, megabytes)
         self.assertEqual(threads, 1)

@@ -86,9 +86,33 @@ class Library(unittest.TestCase):
             names = {name for _, name in symbols(folder / "main")}
             self.assertEqual({each for each in APIS if f"latebind_{each}_slots" in names}, expected)
 
-    def test_it_runs_no_code_at_load_time_or_at_exit(self):
-        archive = install().libdir / "liblatebind.a"
-        self.assertNotRegex(run("readelf", "-SW", archive).stdout, r"\.(init|fini)_array")
+    def test_only_its_cxx_runtime_runs_code_at_load_time_or_at_exit(self):
+        members = run("readelf", "-SW", install().libdir / "liblatebind.a").stdout.split("File: ")
+        running = [each for each in members if re.search(r"\.(init|fini)_array", each)]
+        self.assertEqual([re.search(r"\((.*)\)", each)[1] for each in running], ["runtime.o"])
+
+    def test_the_static_library_leaves_the_choice_of_cxx_runtime_to_the_program(self):
+        source, program = scratch() / "main.cpp", scratch() / "main"
+        source.write_text("""#include <latebind/latebind.hpp>
+#include <iostream>
+#include <stdexcept>
+int main() try {
+  throw std::runtime_error(latebind::blas().available() ? "served" : "unserved");
+} catch (const std::exception& error) { std::cout << error.what(); }""")
+        flags = install().flags("latebind", static=True)
+        for linker in ("bfd", "gold"):
+            for choice in ([], ["-static-libstdc++"]):
+                run(*CXX, f"-fuse-ld={linker}", *choice, source, "-o", program, *flags)
+                self.assertEqual("libstdc++.so.6" in needed(program), not choice)
+                self.assertEqual(run(program, env={"LATEBIND_BLAS": "builtin"}).stdout, "served")
+
+    def test_a_c_program_with_static_nccl_is_small_and_needs_no_libstdcxx(self):
+        source, program = scratch() / "main.c", scratch() / "main"
+        source.write_text("#include <nccl.h>\nint main(void) { int v; return ncclGetVersion(&v); }")
+        run(*CC, "-s", source, "-o", program, *install().flags("latebind-nccl", static=True))
+        run(program, env={"LATEBIND_NCCL": "builtin"})
+        self.assertNotIn("libstdc++.so.6", needed(program))
+        self.assertLessEqual(program.stat().st_size, 700_000)
 
 
 class DropIn(unittest.TestCase):
@@ -156,8 +180,7 @@ class DropIn(unittest.TestCase):
             *CC, "-shared", "-fPIC", DROP_IN, "-o", plugin, *install().flags(*PACKAGES, static=True)
         )
         ours = [name for _, name in symbols("-D", plugin) if "latebind" in name]
-        # fmt 10 insists on exporting its exception's type, which has our name and no state.
-        self.assertEqual([name for name in ours if not name.endswith("12format_errorE")], [])
+        self.assertEqual(ours, [])
 
     def test_a_static_plugin_without_mpi_says_how_to_link_it_and_takes_no_other_copys(self):
         source, plugin = scratch() / "plugin.c", scratch() / "plugin.so"

@@ -40,13 +40,12 @@ extern "C" const char* __lsan_default_options() { return "print_suppressions=0";
 // NOLINTEND(bugprone-reserved-identifier)
 
 int main(int argc, char** argv) {
-  doctest::Context context(argc, argv);
   const char* scratch = std::getenv("TEST_SCRATCH");
-  if (scratch == nullptr) {
-    context.setOption("list-test-cases", true);
+  if (scratch == nullptr || *scratch == '\0') {
     std::cerr << "Run these cases with pytest, as docs/building.md shows.\n";
-    return context.run();
+    const char* const listing[] = {argv[0], "--list-test-cases", "--no-intro"};
+    return doctest::Context(3, listing).run();
   }
   test::scratch = scratch;
-  return context.run() == 0 && started_cases == 1 ? 0 : 1;
+  return doctest::Context(argc, argv).run() == 0 && started_cases == 1 ? 0 : 1;
 }

@@ -101,7 +101,7 @@ class MpiBootstrap final : public Bootstrap {
   void read_peers(const std::vector<uint64_t>& numbers) {
     std::vector<PeerInfo> peers(size_);
     require(numbers.size() == 1 + peers.size() * PeerInfo().size(), ncclInternalError,
-            "the roll has the wrong length");
+            "the list of ranks has the wrong length");
     std::memcpy(peers.data(), &numbers[1], peers.size() * sizeof(PeerInfo));
     for (const auto& [process, copy, mailbox] : peers) {
       require(processes_.emplace(process, copy).first->second == copy, ncclInvalidUsage,

@@ -89,7 +89,7 @@ SocketAddress choose_own_address(bool prefers_loopback) {
     }
   }
   throw Error{ncclSystemError,
-              concat("the ranks meet over TCP, and no suitable network interface is up. "
+              concat("the ranks connect over TCP, and no suitable network interface is up. "
                      "NCCL_SOCKET_IFNAME is \"",
                      printable(setting), "\". Name an interface that has an address.")};
 }

@@ -77,9 +77,9 @@ class Setting {
   std::string before_;
 };
 
-// Runs an action once, at a step of the meeting that no timing could hit. See `send` below.
+// Runs an action once, at a step of the bootstrap that no timing could hit. See `send` below.
 struct Hook {
-  // The words of roll_call.hpp.
+  // PacketType in bootstrap_root.hpp.
   enum Step : uint64_t { after_ready = 2, before_go = 5 };
 
   Hook(Step step, std::function<void()> action) : step(step), action(std::move(action)) {
@@ -217,7 +217,7 @@ TEST_CASE("the program's messages move while the ranks meet") {
   if (process == 0) CHECK(values.back() == 1);
 }
 
-TEST_CASE("a child that is forked during the meeting keeps no connection or listener alive") {
+TEST_CASE("a child that is forked during the bootstrap keeps no connection or listener alive") {
   const Setting limit("LATEBIND_NCCL_TIMEOUT", "20");
   const ncclUniqueId id = id_of_first_process();
   pid_t child = 0;
@@ -256,7 +256,7 @@ TEST_CASE("a rank that is aborted when it is ready does not leave the other insi
   }
 }
 
-TEST_CASE("if the time limit passes at the end of the meeting, all ranks join or none does") {
+TEST_CASE("if the time limit passes at the end of the bootstrap, all ranks join or none does") {
   if (processes != 3) return;
   const Setting limit("LATEBIND_NCCL_TIMEOUT", "0.1");
   struct Delay {
