@@ -6,7 +6,7 @@
 #include <iomanip>
 #include <iostream>
 
-#include "cli/examination.hpp"
+#include "cli/diagnosis.hpp"
 #include "latebind/blas_table.h"
 #include "latebind/compat/blas/cblas.h"
 #include "loader/search.hpp"
@@ -91,7 +91,7 @@ int run_blas_bench(const BenchOptions& options) {
     const std::string setting = candidate ? candidate->path : "builtin";
     std::cerr << '[' << i + 1 << '/' << contenders.size() << "] " << printable(setting)
               << std::flush;
-    const auto timed = examine(
+    const auto timed = diagnose(
         api, contenders[i], [&] { return time_gemm(options); }, options.timeout_seconds);
     if (!timed.is_good()) {
       std::cerr << ": "

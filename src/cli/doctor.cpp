@@ -1,11 +1,11 @@
-// Prints examinations, as text or as JSON.
+// Prints diagnoses, as text or as JSON.
 #include "cli/commands.hpp"
 
 #include <unistd.h>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "cli/examination.hpp"
+#include "cli/diagnosis.hpp"
 #include "loader/process.hpp"
 #include "loader/search.hpp"
 #include "loader/text.hpp"
@@ -25,14 +25,14 @@ Json to_json(const loader::Attempt& attempt) {
           {"fix", attempt.fix}};
 }
 
-void add_check(Json& json, const Examination& examination) {
-  if (const auto& check = examination.check) {
+void add_check(Json& json, const Diagnosis& diagnosis) {
+  if (const auto& check = diagnosis.check) {
     json["check"] = {{"passed", check->passed}, {"detail", check->detail}};
   }
 }
 
-Json to_json(const Examination& examination) {
-  const loader::Report& report = examination.report;
+Json to_json(const Diagnosis& diagnosis) {
+  const loader::Report& report = diagnosis.report;
   Json json = {{"status", name_of(report.status)},
                {"usable", report.usable},
                {"provider", report.provider},
@@ -48,11 +48,11 @@ Json to_json(const Examination& examination) {
   for (const auto& [path, source] : report.places) {
     json["places"] += Json{{"path", path}, {"source", source}};
   }
-  add_check(json, examination);
+  add_check(json, diagnosis);
   return json;
 }
 
-Json copy_to_json(const Examination& copy) {
+Json copy_to_json(const Diagnosis& copy) {
   Json json = to_json(copy.report.attempts.front());
   json["usable"] = copy.report.usable;
   json["provider"] = copy.report.provider;
@@ -64,34 +64,34 @@ Json copy_to_json(const Examination& copy) {
 
 // ---- Text ----
 
-std::string coloured(const std::string& text, const Examination& examination) {
+std::string coloured(const std::string& text, const Diagnosis& diagnosis) {
   const bool wants_colour = isatty(STDOUT_FILENO) != 0 && loader::environment("NO_COLOR").empty() &&
                             loader::environment("TERM") != "dumb";
-  const char* colour = !examination.is_good()                ? "31"
-                       : examination.report.deserves_warning ? "33"
-                                                             : "32";
+  const char* colour = !diagnosis.is_good()                ? "31"
+                       : diagnosis.report.deserves_warning ? "33"
+                                                           : "32";
   return wants_colour ? concat("\033[1;", colour, "m", text, "\033[0m") : text;
 }
 
 void print_line(const auto&... parts) { std::cout << printable(concat(parts...)) << '\n'; }
 
-void print_check(const Examination& examination, std::string_view indent) {
-  if (const auto& check = examination.check) {
+void print_check(const Diagnosis& diagnosis, std::string_view indent) {
+  if (const auto& check = diagnosis.check) {
     print_line(indent, check->passed ? "check passed: " : "check FAILED: ", check->detail);
   }
 }
 
-void print(const Examination& examination, bool verbose) {
-  const loader::Report& report = examination.report;
-  std::cout << coloured(summary(report), examination) << explanation(report) << '\n';
-  print_check(examination, "  ");
+void print(const Diagnosis& diagnosis, bool verbose) {
+  const loader::Report& report = diagnosis.report;
+  std::cout << coloured(summary(report), diagnosis) << explanation(report) << '\n';
+  print_check(diagnosis, "  ");
   if (!verbose || report.selection.empty()) return;
   print_line("  selection: ", report.selection, " (", report.selection_source, ")");
   print_line("  looked in:");
   for (const auto& [path, source] : report.places) print_line("    ", path, " (", source, ")");
 }
 
-void print_copy(const Examination& copy) {
+void print_copy(const Diagnosis& copy) {
   const loader::Report& report = copy.report;
   const loader::Attempt& attempt = report.attempts.front();
   const std::string identity = concat(report.provider, " ", report.version);
@@ -112,10 +112,10 @@ int run_doctor(const DoctorOptions& options) {
     const auto check = options.check ? known.check : nullptr;
     loader::Settings settings;
     settings.avoids_slow_loads = options.apis.empty() && !options.check && !options.all;
-    const Examination examination = examine(*known.api, settings, check, options.timeout_seconds);
-    is_all_good &= examination.is_good();
-    Json& json = all[std::string(known.api->spec().name)] = to_json(examination);
-    if (!options.json) print(examination, options.verbose);
+    const Diagnosis diagnosis = diagnose(*known.api, settings, check, options.timeout_seconds);
+    is_all_good &= diagnosis.is_good();
+    Json& json = all[std::string(known.api->spec().name)] = to_json(diagnosis);
+    if (!options.json) print(diagnosis, options.verbose);
     if (!options.all) continue;
 
     const auto candidates = loader::list_candidates(known.api->spec());
@@ -123,7 +123,7 @@ int run_doctor(const DoctorOptions& options) {
     if (!options.json) print_line("  copies found: ", candidates.size());
     for (const loader::Candidate& candidate : candidates) {
       settings.only_candidate = candidate;
-      const Examination copy = examine(*known.api, settings, check, options.timeout_seconds);
+      const Diagnosis copy = diagnose(*known.api, settings, check, options.timeout_seconds);
       json["copies"] += copy_to_json(copy);
       if (!options.json) print_copy(copy);
     }

@@ -25,7 +25,7 @@ configure_file(
 
 latebind_command = executable(
   'latebind',
-  'apis.cpp', 'bench.cpp', 'child.cpp', 'doctor.cpp', 'env.cpp', 'examination.cpp',
+  'apis.cpp', 'bench.cpp', 'child.cpp', 'diagnosis.cpp', 'doctor.cpp', 'env.cpp',
   'main.cpp', 'mpiexec.cpp', 'prefix.cpp', 'stub.cpp', checks,
   dependencies: [internal_dep, cli11, json],
   link_with: latebind_static,

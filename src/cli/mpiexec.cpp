@@ -5,7 +5,7 @@
 #include <iostream>
 
 #include "cli/child.hpp"
-#include "cli/examination.hpp"
+#include "cli/diagnosis.hpp"
 #include "config.hpp"
 #include "loader/paths.hpp"
 #include "loader/text.hpp"
@@ -83,7 +83,7 @@ int run_one_rank(std::span<char*> arguments, const loader::Report& report) {
 int run_mpiexec(std::span<char*> arguments) {
   // In a child, so that the launcher inherits nothing that loading the library did.
   const loader::Report report =
-      examine(*apis_named({"mpi"}).front().api, {}, {}, DoctorOptions{}.timeout_seconds).report;
+      diagnose(*apis_named({"mpi"}).front().api, {}, {}, DoctorOptions{}.timeout_seconds).report;
   if (!report.usable) return fail(exit_failure, full_text(report));
   if (is_among(report.provider, "builtin stub")) return run_one_rank(arguments, report);
 

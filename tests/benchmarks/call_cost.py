@@ -8,6 +8,7 @@ from conformance.probe import linkable
 from support.harness import (
     CC,
     CUDA,
+    IS_CLANG,
     SOURCE,
     SYSTEM_LIBRARIES,
     TRIPLET,
@@ -45,7 +46,7 @@ def extra_instructions(label, macro, api, library, *flags):
 
 class CallCost(unittest.TestCase):
     # Clang has no noplt, and loads the slot before it jumps.
-    allowed = 2 if "clang" in run(*CC, "--version").stdout else 0
+    allowed = 2 if IS_CLANG else 0
 
     def test_cblas_calls_cost_nothing(self):
         for name in ("cblas_ddot", "cblas_dgemm"):

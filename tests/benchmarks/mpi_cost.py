@@ -6,7 +6,7 @@ import sys
 import unittest
 
 from support import launchers
-from support.harness import CC, SOURCE, install, instructions_in, profile, run, scratch
+from support.harness import CC, IS_CLANG, SOURCE, install, instructions_in, profile, run, scratch
 
 CALLS = 10_000
 BUILTIN = {"LATEBIND_MPI": "builtin"}
@@ -52,7 +52,7 @@ class Family:
     def test_calls_cost_little_and_neither_lock_nor_allocate(self):
         limits = 12, 125, 30
         # Clang has no noplt, loads the slot before it jumps, and pushes stack arguments.
-        if "clang" in run(*CC, "--version").stdout:
+        if IS_CLANG:
             limits = 14, 150, 30
         elif int(run(*CC, "-dumpversion").stdout.partition(".")[0]) > 12:
             limits = 12, 130, 30

@@ -9,6 +9,7 @@ from support.harness import (
     CC,
     CUDA,
     CXX,
+    IS_CLANG,
     LANGUAGES,
     SOURCE,
     SYSTEM_HEADERS,
@@ -102,7 +103,9 @@ int main() try {
         flags = install().flags("latebind", static=True)
         for linker in ("bfd", "gold"):
             for choice in ([], ["-static-libstdc++"]):
-                run(*CXX, f"-fuse-ld={linker}", *choice, source, "-o", program, *flags)
+                run(
+                    *CXX, "-std=c++17", f"-fuse-ld={linker}", *choice, source, "-o", program, *flags
+                )
                 self.assertEqual("libstdc++.so.6" in needed(program), not choice)
                 self.assertEqual(run(program, env={"LATEBIND_BLAS": "builtin"}).stdout, "served")
 
@@ -112,7 +115,8 @@ int main() try {
         run(*CC, "-s", source, "-o", program, *install().flags("latebind-nccl", static=True))
         run(program, env={"LATEBIND_NCCL": "builtin"})
         self.assertNotIn("libstdc++.so.6", needed(program))
-        self.assertLessEqual(program.stat().st_size, 700_000)
+        if not IS_CLANG:  # The limit is for GCC. docs/benchmarks.md has both figures.
+            self.assertLessEqual(program.stat().st_size, 700_000)
 
 
 class DropIn(unittest.TestCase):

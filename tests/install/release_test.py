@@ -4,10 +4,10 @@ import shutil
 import unittest
 
 from support.consumers import repository
-from support.harness import CC, CXX, TRIPLET, need, need_full_run, run, scratch
+from support.harness import CXX, IS_CLANG, TRIPLET, need, need_full_run, run, scratch
 
 
-@unittest.skipIf("clang" in CC[0], "packages are built with the distribution's compiler")
+@unittest.skipIf(IS_CLANG, "packages are built with the distribution's compiler")
 class Release(unittest.TestCase):
     def test_the_example_runs_from_the_archive_and_from_its_packages(self):
         need_full_run()

@@ -10,6 +10,7 @@ import os
 import re
 import shlex
 import shutil
+import signal
 import subprocess
 import sysconfig
 import tempfile
@@ -20,6 +21,7 @@ SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("TEST_BUILD_ROOT", SOURCE / "build/gcc"))
 CC = shlex.split(os.environ.get("TEST_CC", "cc"))
 CXX = shlex.split(os.environ.get("TEST_CXX", "c++"))
+IS_CLANG = "clang" in subprocess.check_output([*CC, "--version"], text=True)
 IS_SANITIZED = os.environ.get("TEST_SANITIZERS", "none") != "none"
 COMMAND = BUILD / "src/cli/latebind"
 EXAMPLE = BUILD / "examples/allreduce"
@@ -44,15 +46,21 @@ def run(*command, env=None, status=0, timeout=120, **options):
     kept = {k: v for k, v in os.environ.items() if k in ("PATH", "HOME") or "OPENBLAS_" in k}
     environment = {**kept, "NCCL_SOCKET_IFNAME": "lo", **(env or {})}
     # `timeout` signals the whole process group, so no rank outlives its launcher.
-    result = subprocess.run(
+    process = subprocess.Popen(
         ["timeout", "--kill-after=5", str(timeout), *command],
         env=environment,
-        capture_output=True,
         encoding="utf-8",
-        check=False,
         stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
         **options,
     )
+    try:
+        output = process.communicate(timeout=timeout + 10)
+    except subprocess.TimeoutExpired:  # An orphan in that group still holds the pipes.
+        os.killpg(process.pid, signal.SIGKILL)
+        raise
+    result = subprocess.CompletedProcess(command, process.returncode, *output)
     if result.returncode == 124 or status not in (None, result.returncode):
         raise AssertionError(
             f"{command}: exit {result.returncode}\n{result.stdout[-9000:]}{result.stderr[:9000]}"

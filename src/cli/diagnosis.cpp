@@ -1,4 +1,4 @@
-#include "cli/examination.hpp"
+#include "cli/diagnosis.hpp"
 
 #include <nlohmann/json.hpp>
 #include <sstream>
@@ -63,25 +63,25 @@ void work(dispatch::Api& api, const loader::Settings& given,
 
 }  // namespace
 
-Examination examine(dispatch::Api& api, const loader::Settings& settings,
-                    const std::function<CheckResult()>& check, int timeout_seconds) {
+Diagnosis diagnose(dispatch::Api& api, const loader::Settings& settings,
+                   const std::function<CheckResult()>& check, int timeout_seconds) {
   const auto [output, failure] = run_in_child([&] { work(api, settings, check); }, timeout_seconds);
   const json sent = receive(output);
   const loader::ApiSpec& spec = api.spec();
 
-  Examination examination{{.title = spec.title}, {}};
+  Diagnosis diagnosis{{.title = spec.title}, {}};
   if (!sent.contains("report")) {
     const auto culprit = sent.value("trying", loader::Place{"the search", "latebind doctor"});
-    examination.report.add(
+    diagnosis.report.add(
         culprit.path, culprit.source,
         {loader::Result::load_failed, concat("while loading, it ", failure),
          concat("a program would fare the same: remove it, or choose another in ", spec.variable)});
-    return examination;
+    return diagnosis;
   }
-  sent["report"].get_to(examination.report);
-  if (sent.contains("check")) examination.check = sent["check"].get<CheckResult>();
-  if (!failure.empty()) examination.check = {false, concat("the computation ", failure)};
-  return examination;
+  sent["report"].get_to(diagnosis.report);
+  if (sent.contains("check")) diagnosis.check = sent["check"].get<CheckResult>();
+  if (!failure.empty()) diagnosis.check = {false, concat("the computation ", failure)};
+  return diagnosis;
 }
 
 }  // namespace latebind::detail::cli

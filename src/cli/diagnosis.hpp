@@ -8,7 +8,7 @@
 
 namespace latebind::detail::cli {
 
-struct Examination {
+struct Diagnosis {
   // If a candidate crashed or hung, this says which.
   loader::Report report;
   std::optional<CheckResult> check;
@@ -17,7 +17,7 @@ struct Examination {
 };
 
 // `check` may be empty.
-Examination examine(dispatch::Api& api, const loader::Settings& settings,
-                    const std::function<CheckResult()>& check, int timeout_seconds);
+Diagnosis diagnose(dispatch::Api& api, const loader::Settings& settings,
+                   const std::function<CheckResult()>& check, int timeout_seconds);
 
 }  // namespace latebind::detail::cli
