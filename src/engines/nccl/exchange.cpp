@@ -51,7 +51,7 @@ bool Exchange::send_round() {
   all_peers(out_, sent_, [&](Route route) {
     Message& message = *transport_.outgoing(route);
     const std::span<const char> bytes = piece(out_, route.peer, sent_);
-    std::ranges::copy(bytes, message.payload());
+    std::copy_n(bytes.data(), bytes.size(), message.payload());  // ranges::copy is no memmove here.
     message.call = call_;
     transport_.send(route, bytes.size());
     return true;
