@@ -110,11 +110,15 @@ latebind_shared = shared_library(
   install: true,
 )
 # The one that is installed has a private runtime too, where its symbols can be renamed.
-can_rename = private_runtime.length() > 0 and not get_option('b_lto') and cpp.has_header_symbol('new', '__GLIBCXX__')
+flags = ' '.join(cpp.cmd_array() + get_option('cpp_args'))
+has_no_code = get_option('b_lto') or (flags.contains('-flto') and not flags.contains('-ffat-lto-objects'))
+can_rename = private_runtime.length() > 0 and not has_no_code and cpp.has_header_symbol('new', '__GLIBCXX__')
 static_parts = parts + exported['static']
 latebind_static = static_library('latebind', link_whole: static_parts, install: not can_rename)
 
-runtime_libraries = can_rename ? ['m', 'dl', 'pthread'] : ['stdc++', 'm', 'dl', 'pthread']
+# All that is installed, which the tests need.
+products = [latebind_shared, latebind_static]
+
 static_link_args = []
 foreach api : apis
   foreach symbol : manifests[api]['drop-in'].get('program_exports', [])

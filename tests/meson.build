@@ -1,5 +1,6 @@
-pytest = find_program('pytest-3', 'pytest', required: get_option('tests'))
-if not pytest.found() or not cpp.has_header('doctest/doctest.h', required: get_option('tests'))
+pytest = find_program('pytest-3', 'pytest', version: '>= 7', required: get_option('tests'))
+has_xdist = pytest.found() and run_command(pytest, '--help', check: false).stdout().contains('--dist')
+if not get_option('tests').require(has_xdist, error_message: 'install pytest-xdist').allowed() or not cpp.has_header('doctest/doctest.h', required: get_option('tests'))
   subdir_done()
 endif
 
@@ -49,7 +50,8 @@ fake_object = custom_target(
     '-I' + meson.project_build_root() / 'include', '@INPUT@', '-o', '@OUTPUT@',
   ],
 )
-custom_target(
+programs = [products, stub_libraries, allreduce_example]
+programs += custom_target(
   input: fake_object,
   output: 'fake_provider.so',
   command: [cc.cmd_array(), '-shared', '-Wl,-soname,@soname@-and-room-for-a-longer-one', '@INPUT@', '-o', '@OUTPUT@'],
@@ -99,7 +101,7 @@ if sanitizers != 'thread'
 endif
 doctests = []
 foreach name, needs : suites
-  executable(name.underscorify() + '_test', name + '_test.cpp', kwargs: test_options + {'link_with': support} + needs)
+  programs += executable(name.underscorify() + '_test', name + '_test.cpp', kwargs: test_options + {'link_with': support} + needs)
   doctests += name + '_test.cpp'
 endforeach
 
@@ -114,8 +116,8 @@ if not meson.is_cross_build() and sanitizers != 'thread'
   ]
     ranks_sources += 'apis/mpi/ranks' / name + '.cpp'
   endforeach
-  executable('mpi_ranks', ranks_sources, kwargs: test_options)
-  executable('nccl_over_mpi', 'engines/nccl/over_mpi.cpp', link_with: nccl_properties, kwargs: test_options)
+  programs += executable('mpi_ranks', ranks_sources, kwargs: test_options)
+  programs += executable('nccl_over_mpi', 'engines/nccl/over_mpi.cpp', link_with: nccl_properties, kwargs: test_options)
   scripts += ['apis/mpi/launcher_test.py', 'apis/mpi/ranks_test.py', 'engines/nccl/over_mpi_test.py']
   scripts += is_variable('latebind_command') ? ['cli/command_test.py'] : []
 endif
@@ -130,7 +132,7 @@ if cpp.get_id() == 'clang' and sanitizers == 'none' and cpp.links(
     dependencies: [internal_dep, json],
   )
   foreach name : ['elf', 'ld_cache', 'selection', 'text']
-    executable(
+    programs += executable(
       'fuzz_' + name, 'fuzz/target.cpp',
       cpp_args: '-DPROPERTY=of_' + name,
       link_args: fuzz_args,
@@ -151,7 +153,7 @@ env = {
   'TEST_SANITIZERS': sanitizers,
 }
 # Every program that a test starts has a time limit of its own.
-options = {'env': env, 'workdir': meson.current_source_dir(), 'timeout': 0}
+options = {'depends': programs, 'env': env, 'workdir': meson.current_source_dir(), 'timeout': 0}
 report = '--junitxml=' + meson.project_build_root() / 'results.xml'
 test('all', pytest, args: ['-n', 'auto', '--dist=loadfile', report, runs_all ? [] : scripts + doctests], kwargs: options)
 

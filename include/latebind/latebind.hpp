@@ -96,7 +96,15 @@ inline const latebind_blas_table& open_blas(std::string_view selection) {
 template <class Callback>
 void set_log_callback(Callback& callback) {
   const auto relay = [](LogLevel level, const char* message, void* context) {
+#ifdef __cpp_exceptions
+    // Were latebind's private runtime to catch it, the program's would count it as still in flight.
+    try {
+      (*static_cast<Callback*>(context))(level, std::string_view(message));
+    } catch (...) {
+    }
+#else
     (*static_cast<Callback*>(context))(level, std::string_view(message));
+#endif
   };
   Error::throw_if(latebind_set_log_callback(relay, (void*)&callback));
 }

@@ -33,4 +33,5 @@ latebind_command = executable(
   override_options: unity + ['optimization=0'],
   install: true,
 )
+products += latebind_command
 install_man(source_root / 'docs/latebind.1')

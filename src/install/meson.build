@@ -2,7 +2,7 @@
 
 version = {'version': meson.project_version()}
 libdir_to_includedir = run_command(relative_path, prefix / get_option('includedir'), libdir, check: true).stdout()
-runtime_flags = '-l' + ' -l'.join(runtime_libraries)
+runtime_flags = (can_rename ? '' : '-lstdc++ ') + '-lm -ldl -lpthread'
 layout = version + {
   'libdir_to_includedir': libdir_to_includedir,
   'runtime_flags': runtime_flags,
@@ -14,7 +14,7 @@ if can_rename
   foreach part : static_parts
     objects += part.extract_all_objects(recursive: false)
   endforeach
-  custom_target(
+  products += custom_target(
     'static_with_runtime',
     input: ['private_runtime.cpp', objects],
     output: 'liblatebind.a',

@@ -14,13 +14,14 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 binutils() { "$("${compiler[@]}" -print-prog-name="$1")" "${@:2}"; }
-symbols() { binutils nm --quiet --portability "$@" | awk '!/:$/ { print $1 }' | sort -u; }
-merge() { "${compiler[@]}" -r -nostdlib -fno-lto -fPIC -Wl,--build-id=none "$@"; }
+symbols() { binutils nm -P "$@" 2> >(grep -v 'no symbols$' >&2) | awk '!/:$/ { print $1 }' | sort -u; }
+# Only GNU ld can drop unused sections from a relocatable file.
+merge() { "${compiler[@]}" -r -nostdlib -fno-lto -fPIC -fuse-ld=bfd -Wl,--build-id=none "$@"; }
 
 library=$("${compiler[@]}" -print-file-name=libstdc++.a)
-comm -12 <(symbols --undefined-only "${objects[@]}") <(symbols --defined-only "$library") |
-  sed 's/^/-u /' >"$work/roots"
-merge -Wl,--gc-sections "-Wl,@$work/roots" "$runtime_source" "$library" -o "$work/needed.o"
+symbols --undefined-only "${objects[@]}" >"$work/wanted"
+symbols --defined-only "$library" | comm -12 - "$work/wanted" | sed 's/^/-u /' >"$work/roots"
+merge -Wl,--gc-sections,--wrap=malloc "@$work/roots" "$library" "$runtime_source" -o "$work/needed.o"
 
 # A COMDAT group can be named by a local symbol, and must not merge with the program's own.
 {
@@ -38,4 +39,6 @@ binutils readelf --syms --wide "${objects[@]}" "$work/needed.o" | awk '
 merge "$work/needed.o" "$work/hide.cpp" -o "$work/runtime.o"
 
 binutils ar qcD "$work/whole.a" "${objects[@]}" "$work/runtime.o"
-binutils objcopy -D --redefine-syms="$work/names" -R .mentions -R '.gnu.*lto_*' "$work/whole.a" "$archive"
+# The runtime starts before any constructor of the program's, which may call latebind.
+binutils objcopy -D --redefine-syms="$work/names" --rename-section .init_array=.init_array.00100 \
+  -R .mentions -R .llvm_addrsig -R '.gnu.*lto_*' "$work/whole.a" "$archive"

@@ -112,6 +112,22 @@ class Hosts(unittest.TestCase):
         output = run(program, env={"LATEBIND_NCCL": folder, "LATEBIND_CUDA": "none"})
         self.assertEqual(output.stdout, "22703 after many failures\n")
 
+    def test_running_out_of_memory_is_an_error_in_constructors_and_destructors_too(self):
+        program = build("early_and_late.c", WRAP_MALLOC, static=True)
+        self.assertEqual(run(program).stdout, "no memory\n" * 2)
+
+    def test_unloading_an_unused_plugin_leaks_nothing(self):
+        plugin = build("plugin.c", "-shared", "-fPIC", static=True)
+        script = """import ctypes, _ctypes, sys
+heap = ctypes.CDLL(None).mallinfo
+heap.restype = type("Info", (ctypes.Structure,), {"_fields_": [("n", ctypes.c_int * 10)]})
+before = heap().n[7]
+for _ in range(100): _ctypes.dlclose(ctypes.CDLL(sys.argv[1])._handle)
+print(heap().n[7] - before, sys.argv[1] in open("/proc/self/maps").read())"""
+        growth, is_mapped = run(sys.executable, "-c", script, plugin).stdout.split()
+        self.assertEqual(is_mapped, "False")
+        self.assertLess(int(growth), 1_000_000)  # The C++ runtime's reserve is 73 KB a time.
+
     def test_the_built_in_blas_starts_no_thread_and_bounds_its_work_space(self):
         output = run(
             build("work_space.cpp", WRAP_MALLOC + ",--wrap=free", static=True),

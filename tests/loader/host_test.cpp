@@ -175,6 +175,15 @@ TEST_CASE("an exception from the log callback does not cross a C function") {
   afresh([&] {
     CHECK(version() == 21801);
     CHECK(calls > 0);
+    CHECK(std::uncaught_exceptions() == 0);
+  });
+  const auto bare = [](latebind_log_level, const char*, void* count) {
+    throw ++*static_cast<int*>(count);
+  };
+  latebind_set_log_callback(bare, &calls);
+  afresh([&] {
+    CHECK(version() == 21801);
+    CHECK(calls > 0);
   });
 }
 

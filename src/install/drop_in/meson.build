@@ -9,6 +9,7 @@ foreach api : apis
   install_symlink('latebind', pointing_to: '../../..' / libdir_to_includedir / 'latebind', install_dir: drop_in / 'include')
 
   forwarders = static_library('latebind-' + api, forwarder_sources[api], install: true, install_dir: drop_in / 'lib', kwargs: part_options)
+  products += forwarders
   drop_in_dep += {api: declare_dependency(include_directories: compat_include[api], link_with: forwarders)}
 
   libraries = ['liblatebind-' + api + '.a']
