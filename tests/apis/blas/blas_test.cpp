@@ -357,8 +357,9 @@ TEST_CASE("twenty libraries work side by side, each through its own adapters") {
   std::vector<const latebind_blas_table*> tables;
   for (int number = 0; number < 20; ++number) {
     const std::string text = std::to_string(number);
-    tables.push_back(&latebind::open_blas(
-        build_library("lib" + text + ".so", "quirks.c", "-DNUMBERED_DASUM=" + text + " " + gsl)));
+    const std::string macro = " -DNUMBERED_DASUM=" + text;
+    tables.push_back(
+        &latebind::open_blas(build_library("lib" + text + ".so", "quirks.c", gsl + macro)));
   }
   const int one = 1;
   const double x = 1;
