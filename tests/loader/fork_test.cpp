@@ -4,26 +4,17 @@
 #include <nccl.h>
 #include <sys/wait.h>
 #include <unistd.h>
-#include <filesystem>
 #include <latch>
 #include <mutex>
 #include <thread>
 #include <vector>
 
+#include "first_call.hpp"
 #include "support/checks.hpp"
 
 using latebind::nccl;
 
 namespace {
-
-int version() {
-  int code = 0;
-  return ncclGetVersion(&code) == ncclSuccess ? code : -1;
-}
-
-void wait_for_file(const std::string& file) {
-  while (!std::filesystem::exists(file)) usleep(1000);
-}
 
 bool is_product_right(int n) {
   const std::vector<double> ones(static_cast<size_t>(n) * n, 1);

@@ -7,20 +7,12 @@
 #include <filesystem>
 #include <thread>
 
+#include "first_call.hpp"
 #include "support/checks.hpp"
 
 using latebind::nccl;
 
 namespace {
-
-int version() {
-  int code = 0;
-  return ncclGetVersion(&code) == ncclSuccess ? code : -1;
-}
-
-void wait_for_file(const std::string& file) {
-  while (!std::filesystem::exists(file)) usleep(1000);
-}
 
 template <class Value>
 Value* symbol_of(const std::string& library, const char* name) {
