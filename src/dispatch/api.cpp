@@ -172,7 +172,9 @@ const Entry* Api::tracing_entries() noexcept try {
 }
 
 Entry Api::provider_entry(size_t index) noexcept {
-  const Binding* binding = use();
+  // Each traced call comes here.
+  const Binding* binding = binding_.load();
+  if (!serves_calls(binding) || !binding->is_in_use_) binding = use();
   return binding != nullptr ? binding->entries()[index] : (*definition_.failing_calls)[index];
 }
 

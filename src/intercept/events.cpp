@@ -45,7 +45,7 @@ void write_time_and_ids(LineWriter& line, const Call& call) {
   line << text.ids;
 }
 
-void write_communicator(LineWriter& line, uint64_t id) {
+[[gnu::always_inline]] inline void write_communicator(LineWriter& line, uint64_t id) {
   line << "\"";
   id == Communicator::world ? void(line << "world") : line.hexadecimal(id >> 16);
   line << "\"";
@@ -135,7 +135,7 @@ void begin_event(Call& call, int rank) {
   if (call.line == nullptr) return;
 
   constexpr size_t last = TraceFile::line_bytes - 1;
-  char text[2 * TraceFile::line_bytes];
+  alignas(64) char text[2 * TraceFile::line_bytes];
   LineWriter line(text);
   line << event_start;
   write_time_and_ids(line, call);

@@ -39,19 +39,39 @@ class LineWriter {
     return *this;
   }
 
-  LineWriter& operator<<(int64_t number) {
-    end_ = std::to_chars(end_, end_ + 20, number).ptr;
+  // Inlined, so that `end_` stays in a register: any store of a char could change it in memory.
+  [[gnu::always_inline]] LineWriter& operator<<(int64_t number) {
+    end_ = static_cast<uint64_t>(number) < 1000 ? write_small(end_, number)
+                                                : write_large(end_, number);
     return *this;
   }
 
   void hexadecimal(uint64_t number) { end_ = std::to_chars(end_, end_ + 16, number, 16).ptr; }
 
-  void three_digits(uint32_t number) {
-    for (const uint32_t digit : {number / 100, number / 10 % 10, number % 10})
-      *end_++ = static_cast<char>('0' + digit);
-  }
+  void three_digits(size_t number) { *this << std::string_view(&triples[3 * number], 3); }
 
  private:
+  // "000001002" and so on.
+  static constexpr auto triples = [] {
+    std::array<char, 3000> digits{};
+    for (int at = 0; at < 3000; ++at)
+      digits[at] = static_cast<char>('0' + at / 3 / std::array{100, 10, 1}[at % 3] % 10);
+    return digits;
+  }();
+
+  static char* write_small(char* end, size_t number) {
+    const size_t zeros = number < 10 ? 2 : number < 100 ? 1 : 0;
+    std::memcpy(end, &triples[3 * number + zeros], 3);
+    return end + 3 - zeros;
+  }
+
+  static char* write_large(char* end, int64_t number) {
+    if (number < 0) return std::to_chars(end, end + 20, number).ptr;
+    LineWriter line(end);
+    (line << number / 1000).three_digits(number % 1000);
+    return line.end_;
+  }
+
   char* end_;
 };
 

@@ -29,7 +29,6 @@ constexpr std::string_view file_end = "]\n";
 
 constinit ForkSafeMutex opening_mutex;
 constinit std::atomic<bool> has_tried_to_open = false;
-constinit std::atomic<TraceFile*> own_file = nullptr;
 // Keeps it reachable in a forked child, for leak checkers.
 [[gnu::used]] constinit TraceFile* parents_file = nullptr;
 
@@ -73,16 +72,16 @@ bool write_at(int file, std::string_view text, size_t offset) {
 
 }  // namespace
 
-TraceFile* TraceFile::of_this_process() {
-  if (has_tried_to_open) return own_file;
+TraceFile* TraceFile::open_once() {
+  if (has_tried_to_open) return own_file_;
   const std::scoped_lock lock(opening_mutex);
-  if (has_tried_to_open) return own_file;
+  if (has_tried_to_open) return own_file_;
   const CancellationGuard no_cancellation;
   static constinit const std::string* wanted = nullptr;
   if (wanted == nullptr) {
     wanted = new std::string(loader::absolute_path(trim(loader::environment("LATEBIND_TRACE"))));
     pthread_atfork(nullptr, nullptr, [] {
-      if (own_file != nullptr) parents_file = own_file.exchange(nullptr);
+      if (own_file_ != nullptr) parents_file = own_file_.exchange(nullptr);
       has_tried_to_open = false;
     });
   }
@@ -91,13 +90,13 @@ TraceFile* TraceFile::of_this_process() {
   if (std::exchange(is_opening, true)) return nullptr;
   try {
     std::unique_ptr<TraceFile> file(new TraceFile(*wanted, allowed_bytes()));
-    if (file->line_count_ > 0) own_file = file.release();
+    if (file->line_count_ > 0) own_file_ = file.release();
   } catch (const std::bad_alloc&) {
     log(Level::warn, "LATEBIND_TRACE: there is no memory for the trace");
   }
   is_opening = false;
   has_tried_to_open = true;
-  return own_file;
+  return own_file_;
 }
 
 // No descriptor stays open, since the program may close it and reuse its number.

@@ -17,7 +17,10 @@ class TraceFile {
   static constexpr size_t line_bytes = 320;
 
   // Makes the file at the first call, and at the first in a forked child. Null if it could not.
-  static TraceFile* of_this_process();
+  static TraceFile* of_this_process() {
+    TraceFile* const file = own_file_;
+    return file != nullptr ? file : open_once();
+  }
 
   // The oldest line that no running call holds. Null if none was found.
   char* claim_line();
@@ -31,9 +34,12 @@ class TraceFile {
  private:
   TraceFile(const std::string& wanted, size_t bytes);
 
+  static TraceFile* open_once();
   int create(const std::string& wanted);
   bool extend(int descriptor, size_t lines);
   void grow_past(size_t line);
+
+  static inline constinit std::atomic<TraceFile*> own_file_ = nullptr;
 
   std::string path_, process_member_;
   ino_t inode_ = 0;

@@ -46,6 +46,15 @@ class Events(unittest.TestCase):
             )
             self.assertTrue(before < call["ts"] / 1e6 < time.time())
 
+    def test_numbers_of_every_length_and_sign_are_written_whole(self):
+        counts = [10**power + step for power in range(19) for step in (-1, 0, 7)] + [2**63 - 1]
+        peers = [-(2**31), -1000, -1, 0, 2**31 - 1]
+        wanted = [(count, peers[index % len(peers)]) for index, count in enumerate(counts)]
+        body = "".join(f"ncclSend(0, {count}, ncclChar, {peer}, 0, 0);" for count, peer in wanted)
+        file, _ = traced(program(body), env={"LATEBIND_NCCL": "builtin"})
+        sent = [call["args"] for call in calls_of("ncclSend", file)]
+        self.assertEqual([(each["count"], each["peer"]) for each in sent], wanted)
+
     def test_a_wrapped_library_is_traced_and_keeps_any_arguments(self):
         declarations = """typedef struct { long words[300]; } Large;
           long double last(Large large, ...);"""
