@@ -47,14 +47,11 @@ std::optional<Export::Kind> kind_of(const Elf64_Sym& symbol) {
 uint64_t ElfImage::count_symbols() const {
   if (gnu_hash_.empty())
     return sysv_hash_.element<SysvHashHeader>().value_or(SysvHashHeader{}).symbol_count;
-  const auto header = gnu_hash_.element<GnuHashHeader>().value_or(GnuHashHeader{});
-  const auto buckets = gnu_hash_.from(sizeof(header) + uint64_t{8} * header.bloom_words);
   const auto starts =
-      buckets.elements<uint32_t>(std::min<uint64_t>(header.bucket_count, limits::symbols));
+      buckets_.elements<uint32_t>(std::min<uint64_t>(gnu_header_.bucket_count, limits::symbols));
   uint64_t last = starts.empty() ? 0 : std::ranges::max(starts);
-  if (last < header.first_hashed) return header.first_hashed;
-  const auto chains = buckets.from(uint64_t{4} * header.bucket_count);
-  while ((chains.element<uint32_t>(last - header.first_hashed).value_or(1) & 1) == 0) ++last;
+  if (last < gnu_header_.first_hashed) return gnu_header_.first_hashed;
+  while ((chains_.element<uint32_t>(last - gnu_header_.first_hashed).value_or(1) & 1) == 0) ++last;
   return last + 1;
 }
 

@@ -146,6 +146,10 @@ Expected<ElfImage> ElfImage::parse(Bytes bytes) {
   image.strings_ = table(DT_STRTAB);
   image.symbols_ = table(DT_SYMTAB);
   image.gnu_hash_ = table(DT_GNU_HASH);
+  image.gnu_header_ = image.gnu_hash_.element<GnuHashHeader>().value_or(GnuHashHeader{});
+  image.buckets_ =
+      image.gnu_hash_.from(sizeof(GnuHashHeader) + uint64_t{8} * image.gnu_header_.bloom_words);
+  image.chains_ = image.buckets_.from(uint64_t{4} * image.gnu_header_.bucket_count);
   image.sysv_hash_ = table(DT_HASH);
   image.symbol_versions_ = table(DT_VERSYM);
   image.version_definitions_ = table(DT_VERDEF);
@@ -177,7 +181,7 @@ std::vector<std::string> ElfImage::imports_starting_with(std::string_view prefix
   const uint32_t count =
       gnu_hash_.empty()
           ? sysv_hash_.element<SysvHashHeader>().value_or(SysvHashHeader{}).symbol_count
-          : gnu_hash_.element<GnuHashHeader>().value_or(GnuHashHeader{}).first_hashed;
+          : gnu_header_.first_hashed;
   std::vector<std::string> names;
   for (uint32_t i = 0; i < count; ++i) {
     const auto symbol = symbols_.element<Elf64_Sym>(i);
@@ -196,19 +200,15 @@ bool ElfImage::defines_at(uint64_t index, std::string_view symbol) const {
 }
 
 bool ElfImage::in_gnu_hash(std::string_view symbol) const {
-  const auto header = gnu_hash_.element<GnuHashHeader>();
-  if (!header || header->bucket_count == 0) return false;
+  if (gnu_header_.bucket_count == 0) return false;
   const uint32_t hash = gnu_hash_of(symbol);
-
-  const auto buckets = gnu_hash_.from(sizeof(*header) + uint64_t{8} * header->bloom_words);
-  const auto chains = buckets.from(uint64_t{4} * header->bucket_count);
-  const uint64_t first = buckets.element<uint32_t>(hash % header->bucket_count).value_or(0);
-  if (first < header->first_hashed) return false;
+  const uint64_t first = buckets_.element<uint32_t>(hash % gnu_header_.bucket_count).value_or(0);
+  if (first < gnu_header_.first_hashed) return false;
   // Each read is a system call, and few chains are longer than this.
   constexpr uint64_t links_at_once = 16;
   for (uint64_t index = first; index < first + limits::hash_chain;) {
     const auto links =
-        chains.from(4 * (index - header->first_hashed)).elements<uint32_t>(links_at_once);
+        chains_.from(4 * (index - gnu_header_.first_hashed)).elements<uint32_t>(links_at_once);
     if (links.empty()) break;
     for (const uint32_t link : links) {
       if ((link | 1) == (hash | 1) && defines_at(index, symbol)) return true;

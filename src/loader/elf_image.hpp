@@ -80,6 +80,9 @@ class ElfImage {
   LinkInfo link_;
   // Each runs from the start of that table to the end of its segment.
   Bytes strings_, symbols_, gnu_hash_, sysv_hash_, symbol_versions_, version_definitions_;
+  // The parts of the GNU hash table.
+  GnuHashHeader gnu_header_{};
+  Bytes buckets_, chains_;
 };
 
 }  // namespace latebind::detail::loader

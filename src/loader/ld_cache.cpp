@@ -54,12 +54,13 @@ Expected<LdCache> LdCache::parse(std::string_view bytes) {
 std::vector<std::string> LdCache::paths_of(std::string_view soname) const {
   std::vector<std::string> paths;
   std::vector<std::string> variants;
+  const bool is_whole_name = !soname.ends_with('.');
   for (size_t offset = 0; offset < entries_.size(); offset += sizeof(Entry)) {
     Entry entry{};
     std::memcpy(&entry, &entries_[offset], sizeof(entry));
     // Where the name ends tells most entries apart at once.
     const size_t end = entry.soname + soname.size();
-    if (end >= bytes_.size() || (bytes_[end] != '\0' && !soname.ends_with('.'))) continue;
+    if (end >= bytes_.size() || (bytes_[end] != '\0' && is_whole_name)) continue;
     if (bytes_.substr(entry.soname, soname.size()) != soname) continue;
     const auto path = Bytes(bytes_).string(entry.path, PATH_MAX);
     if (path && path->starts_with('/'))
