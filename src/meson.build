@@ -89,7 +89,11 @@ parts += static_library('assembly', assembly, kwargs: part_options)
 
 exported = {}
 foreach kind, args : {'shared': [], 'static': ['-DLATEBIND_BUILDING_STATIC']}
-  exported += {kind: static_library('exported_' + kind, api_sources, entry_point_sources, c_args: args, cpp_args: args, kwargs: part_options)}
+  # A static program takes only the files that it uses, so there they stay apart.
+  exported += {kind: [
+    static_library('exported_' + kind, api_sources, cpp_args: args, override_options: kind == 'shared' ? unity : [], kwargs: part_options),
+    static_library('entry_points_' + kind, entry_point_sources, c_args: args, cpp_args: args, kwargs: part_options),
+  ]}
 endforeach
 
 # Every slot is relocated when a program starts. Packed, that takes a bit each, but needs glibc 2.36.

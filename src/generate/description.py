@@ -39,7 +39,9 @@ class Function:
 
     def with_types(self, words: Mapping[str, str]) -> "Function":
         """This function, with these words of its types replaced."""
-        parameters = (replace(p, type=replace_words(p.type, words)) for p in self.parameters)
+        parameters = (
+            Parameter(replace_words(p.type, words), p.name, p.bracketed) for p in self.parameters
+        )
         return replace(self, result=replace_words(self.result, words), parameters=tuple(parameters))
 
     def declare(self, name: str) -> str:

@@ -66,7 +66,7 @@ def in_table(function: Function) -> Function:
     def loosen(spelling: str) -> str:
         return re.sub(r"^char$", "int", re.sub(r"^(const )?complex_\w+\*$", r"\1void*", spelling))
 
-    parameters = tuple(replace(each, type=loosen(each.type)) for each in function.parameters)
+    parameters = tuple(Parameter(loosen(each.type), each.name) for each in function.parameters)
     words = {f"complex_{real}": f"latebind_complex_{real}" for real in ("float", "double")}
     return replace(function, parameters=parameters).with_types(words)
 
