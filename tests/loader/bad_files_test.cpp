@@ -205,7 +205,7 @@ TEST_CASE("another library under that name is rejected without being run, in eit
 
 TEST_CASE("latebind itself, its linker script and libraries that forward to it are self") {
   check_passed_over(
-      write_file(bad, read_file(TEST_BUILD_ROOT "/src/install/drop_in/libnccl.so.latebind")),
+      write_file(bad, read_file(TEST_BUILD_ROOT "/src/install/drop_in/nccl-libnccl.so.latebind")),
       "self", "drop-in");
   check_passed_over(write_file(bad, read_file(TEST_BUILD_ROOT "/src/liblatebind.so")), "self",
                     "latebind itself");

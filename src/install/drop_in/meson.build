@@ -28,20 +28,24 @@ foreach api : apis
       libraries += archive
     endif
   endforeach
+  scripts = {}
   foreach name : names['shared']
     # CMake takes a link to a longer name for a library with a soname, and links it by its path.
     # Otherwise it passes -lnccl, which the CUDA Toolkit's folder may answer first.
     file = 'lib' + name + '.so'
-    values = {'api': api, 'also': also.get(name, ''), 'latebind': 'liblatebind.so.0'}
-    configure_file(input: 'linker_script.in', output: file + '.latebind', configuration: values, install_dir: drop_in / 'lib')
+    scripts += {file + '.latebind': {'also': also.get(name, ''), 'latebind': 'liblatebind.so.0'}}
     install_symlink(file, pointing_to: file + '.latebind', install_dir: drop_in / 'lib')
     libraries += file
   endforeach
   foreach name : names['static']
     file = 'lib' + name + '.a'
-    values = {'api': api, 'also': also.get(name, ''), 'latebind': 'liblatebind-static.a ' + runtime_flags}
-    configure_file(input: 'linker_script.in', output: file, configuration: values, install_dir: drop_in / 'lib')
+    scripts += {file: {'also': also.get(name, ''), 'latebind': 'liblatebind-static.a ' + runtime_flags}}
     libraries += file
+  endforeach
+  foreach file, values : scripts
+    # Two prefixes can have a file of one name.
+    script = configure_file(input: 'linker_script.in', output: api + '-' + file, configuration: values + {'api': api})
+    install_data(script, rename: file, install_dir: drop_in / 'lib')
   endforeach
 
   # For CPATH and LIBRARY_PATH. Were include/ and lib/ themselves on those, CMake would take them for

@@ -115,6 +115,21 @@ class Builds(unittest.TestCase):
             install().shell('"$@"', need("gcc"), SOLVE, "-o", program, *flags)
             self.check(program)
 
+    def test_these_names_in_the_blas_prefix_give_both_blas_and_lapack(self):
+        source, program = scratch() / "both.c", scratch() / "both"
+        source.write_text("""#include <stdio.h>
+          double ddot_(int*, double*, int*, double*, int*);
+          void dpotrf_(char*, int*, double*, int*, int*, size_t);
+          int main(void) { int one = 1, info; double x = 9;
+            dpotrf_("L", &one, &x, &one, &info, 1);
+            printf("%g %g", x, ddot_(&one, &x, &one, &x, &one)); }""")
+        folder = install().libdir / "latebind/blas/lib"
+        for name in ("openblas", "blas", "lapack"):
+            for flag in (f"-l{name}", f"-l:lib{name}.a"):
+                run(*CC, source, "-o", program, f"-L{folder}", f"-Wl,-rpath,{folder}", flag)
+                self.assertNotRegex(" ".join(needed(program)), "lapack|blas")
+                self.assertEqual(run(program).stdout, "3 9")
+
     def test_our_lapacke_h_comes_before_or_after_eigens_copy(self):
         eigen = ["-include", need("/usr/include/eigen3/Eigen/LU")]
         ours = ["-include", "lapacke.h"]
