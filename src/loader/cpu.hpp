@@ -9,8 +9,8 @@ namespace latebind::detail {
 
 enum class Vectors { unknown, sse2, avx2, avx512 };
 
-// AVX2 counts only with FMA and F16C, and AVX-512 with BW. Not __builtin_cpu_supports, which brings
-// a constructor into the library.
+// AVX2 counts only with FMA and F16C, and AVX-512 with BW and VL. Not __builtin_cpu_supports, which
+// brings a constructor into the library.
 inline Vectors widest_vectors() {
   // CPUID is slow in a virtual machine.
   static constinit std::atomic<Vectors> known = Vectors::unknown;
@@ -25,9 +25,9 @@ inline Vectors widest_vectors() {
   const auto has = [&](unsigned bits, unsigned mask) {
     return (ebx & bits) == bits && (saved_registers & mask) == mask;
   };
-  return known = !has(bit_AVX2, 0x06)                    ? Vectors::sse2
-                 : has(bit_AVX512F | bit_AVX512BW, 0xe6) ? Vectors::avx512
-                                                         : Vectors::avx2;
+  return known = !has(bit_AVX2, 0x06)                                   ? Vectors::sse2
+                 : has(bit_AVX512F | bit_AVX512BW | bit_AVX512VL, 0xe6) ? Vectors::avx512
+                                                                        : Vectors::avx2;
 }
 
 }  // namespace latebind::detail

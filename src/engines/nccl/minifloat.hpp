@@ -97,7 +97,7 @@ class Minifloat {
   template <int lanes>
   [[gnu::always_inline]] static void store(float* input, size_t terms, Minifloat* output) {
     if constexpr (goes_by_halves<lanes>) {
-      // A half has so many more bits that rounding a sum of two twice does no harm.
+      // Only a sum of more than two terms can round twice on its way through a half.
       if (half_shift > 0 && terms > 2) {
 #pragma GCC unroll 4
         for (int i = 0; i < batch; i += lanes) round_to_odd<lanes>(input + i);
