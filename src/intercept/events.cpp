@@ -34,7 +34,7 @@ void write_time_and_ids(LineWriter& line, const Call& call) {
   const int64_t second = call.start / 1'000'000'000;
   if (text.file != call.file || text.second != second) {
     const std::string ids = concat(call.file->process_member(), ",\"tid\":", current_thread_id());
-    text = {call.file, second, Snippet<16>(concat(std::max<int64_t>(second, 1))), Snippet<32>(ids)};
+    text = {call.file, second, Snippet<16>(concat(second)), Snippet<32>(ids)};
   }
   const auto nanoseconds = static_cast<uint32_t>(call.start % 1'000'000'000);
   line << text.seconds;
@@ -47,13 +47,18 @@ void write_time_and_ids(LineWriter& line, const Call& call) {
 
 [[gnu::always_inline]] inline void write_communicator(LineWriter& line, uint64_t id) {
   line << "\"";
-  id == Communicator::world ? void(line << "world") : line.hexadecimal(id >> 16);
+  if (id == Communicator::world) {
+    line << "world";
+  } else {
+    line.hexadecimal(id >> 16);
+  }
   line << "\"";
 }
 
 // Backwards from the end of the spaces that wait for it.
 void write_duration(char* end, uint64_t nanoseconds) {
-  LineWriter(end -= 3).three_digits(nanoseconds % 1000);
+  end -= 3;
+  LineWriter(end).three_digits(nanoseconds % 1000);
   *--end = '.';
   uint64_t microseconds = nanoseconds / 1000;
   do *--end = static_cast<char>('0' + microseconds % 10);

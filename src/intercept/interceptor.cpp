@@ -1,5 +1,6 @@
 #include "intercept/interceptor.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <ctime>
 #include <memory>
@@ -9,7 +10,7 @@ namespace latebind::detail::intercept {
 int64_t nanoseconds_since_1970() {
   timespec now{};
   clock_gettime(CLOCK_REALTIME, &now);
-  return now.tv_sec * 1'000'000'000 + now.tv_nsec;
+  return std::max<int64_t>(now.tv_sec, 1) * 1'000'000'000 + now.tv_nsec;
 }
 
 Interceptor::Interceptor(Vocabulary vocabulary, Signatures signatures, std::string_view agent)

@@ -12,6 +12,7 @@
 
 namespace latebind::detail::intercept {
 
+// At least a second, so that a time has neither a sign nor a leading zero.
 int64_t nanoseconds_since_1970();
 
 // None is ever destroyed.

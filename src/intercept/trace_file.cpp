@@ -26,7 +26,6 @@ namespace {
 // Its last digit is set when the ring wraps.
 constexpr std::string_view heading_start = R"([{"ph":"M","name":"latebind","args":{"wrapped":0)";
 constexpr std::string_view file_end = "]\n";
-constexpr size_t most_at_once = 3200;
 
 constinit ForkSafeMutex opening_mutex;
 constinit std::atomic<bool> has_tried_to_open = false;
@@ -67,10 +66,9 @@ bool is_from_earlier_run(const std::string& path) {
   return is_free;
 }
 
-std::string blank_ending() {
-  std::string blank(most_at_once * TraceFile::line_bytes, ' ');
-  for (size_t line = 1; line <= most_at_once; ++line)
-    blank[line * TraceFile::line_bytes - 1] = '\n';
+std::string blank_ending(size_t lines) {
+  std::string blank(lines * TraceFile::line_bytes, ' ');
+  for (size_t line = 1; line <= lines; ++line) blank[line * TraceFile::line_bytes - 1] = '\n';
   return blank += file_end;
 }
 
@@ -110,7 +108,6 @@ TraceFile* TraceFile::open_once() {
 // No descriptor stays open, since the program may close it and reuse its number.
 TraceFile::TraceFile(const std::string& wanted, size_t bytes)
     : process_member_(concat(",\"pid\":", getpid())),
-      blank_(blank_ending()),
       most_lines_(std::max<size_t>(bytes / line_bytes, 2) - 2),
       is_held_(new std::atomic<bool>[most_lines_] {}) {
   if (most_lines_ == 0) {
@@ -164,10 +161,10 @@ int TraceFile::create(const std::string& wanted) {
 // By write, which reports a full disk, where a store to the mapping would raise SIGBUS.
 bool TraceFile::extend(int descriptor, size_t lines) {
   lines = std::min(lines, most_lines_ - line_count_);
-  const size_t bytes = lines * line_bytes + file_end.size();
+  if (blank_.size() != lines * line_bytes + file_end.size()) blank_ = blank_ending(lines);
   const size_t old_end = (1 + line_count_) * line_bytes;
   errno = ENOSPC;  // A short write sets none.
-  if (write_at(descriptor, std::string_view(blank_).substr(blank_.size() - bytes), old_end)) {
+  if (write_at(descriptor, blank_, old_end)) {
     // One call for what would be a fault in each page. Kernels before 5.14 refuse it.
     constexpr int populate_for_writing = 23;
     const size_t start = old_end / getpagesize() * getpagesize();
@@ -183,6 +180,7 @@ bool TraceFile::extend(int descriptor, size_t lines) {
 }
 
 void TraceFile::grow_past(size_t line) {
+  constexpr size_t most_at_once = 3200;
   const CancellationGuard no_cancellation;
   const std::scoped_lock lock(growth_mutex_);
   if (line < line_count_ || !can_grow_) return;
@@ -193,6 +191,7 @@ void TraceFile::grow_past(size_t line) {
     has_grown = extend(file, std::min(line_count_.load(), most_at_once));
   if (file >= 0) close(file);
   can_grow_ = has_grown && line_count_ < most_lines_;
+  if (!can_grow_) std::string().swap(blank_);
   if (!has_grown) warn_of_trace(path_, " cannot grow, so new calls now replace the oldest");
 }
 

@@ -42,8 +42,7 @@ class TraceFile {
   static inline constinit std::atomic<TraceFile*> own_file_ = nullptr;
 
   std::string path_, process_member_;
-  // The most lines that the file gains at once, and its end. Made anew for each write, this would
-  // cost as many page faults as the file itself.
+  // What the file last gained. Made anew each time, it would cost as many page faults as the file.
   std::string blank_;
   ino_t inode_ = 0;
   // The heading is line 0.

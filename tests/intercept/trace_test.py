@@ -55,6 +55,17 @@ class Events(unittest.TestCase):
         sent = [call["args"] for call in calls_of("ncclSend", file)]
         self.assertEqual([(each["count"], each["peer"]) for each in sent], wanted)
 
+    def test_a_clock_that_is_before_1970_leaves_whole_json(self):
+        clock = library(
+            """#include <time.h>
+            int clock_gettime(clockid_t id, struct timespec* now) {
+              *now = (struct timespec){-5, 123456789};
+              return 0; }""",
+            "libclock.so",
+        )
+        file, _ = traced(program(DOTS), "2", env={"LATEBIND_BLAS": "builtin", "LD_PRELOAD": clock})
+        self.assertEqual([call["dur"] for call in calls_of("cblas_ddot", file)], [0, 0])
+
     def test_a_wrapped_library_is_traced_and_keeps_any_arguments(self):
         declarations = """typedef struct { long words[300]; } Large;
           long double last(Large large, ...);"""

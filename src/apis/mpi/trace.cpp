@@ -34,6 +34,7 @@ std::string_view name_among(int64_t handle) {
   struct Name {
     uint8_t place, length;
   };
+  static_assert(std::size(all) <= UINT8_MAX);
   static constexpr auto names = [] {
     std::array<Name, constants::predefined_limit> found{};
     for (uint8_t place = std::size(all); place-- > 0;)
