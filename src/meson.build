@@ -39,7 +39,8 @@ optimizations = {'default': [], 'size': small_options, 'speed': fast_options, 'k
 # A part is compiled as one file, since reading the standard headers is most of a small file's time.
 unity = ['unity=on', 'unity_size=100']
 
-# `parts` are archives, each with its own flags. `api_sources` define exported functions.
+# `parts` are archives, each with its own flags. `api_sources` define exported functions, and are
+# one file in the shared library.
 parts = []
 api_sources = []
 # Meson loses the objects of a unity build that has assembly in it.
