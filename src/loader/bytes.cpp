@@ -1,6 +1,7 @@
 #include "loader/bytes.hpp"
 
 #include <unistd.h>
+#include <array>
 #include <cerrno>
 
 namespace latebind::detail::loader {
@@ -12,10 +13,14 @@ std::string Bytes::head(size_t count) const {
 }
 
 std::optional<std::string> Bytes::string(uint64_t offset, size_t limit) const {
-  constexpr size_t usual_size = 128;
-  for (const size_t size : {std::min(limit + 1, usual_size), limit + 1}) {
-    const std::string text = from(offset).head(size);
-    if (const size_t end = text.find('\0'); end != std::string::npos) return text.substr(0, end);
+  std::string text;
+  std::array<char, 128> block{};
+  for (Bytes rest = from(offset, limit + 1); !rest.empty(); rest = rest.from(block.size())) {
+    const size_t size = std::min<uint64_t>(rest.size_, block.size());
+    if (!rest.copy_to(block.data(), size)) break;
+    const size_t length = strnlen(block.data(), size);
+    text.append(block.data(), length);
+    if (length < size) return text;
   }
   return std::nullopt;
 }

@@ -30,10 +30,10 @@ std::optional<LinkInfo> read_link_info(Dynamic dynamic, Bytes strings) {
                           : entry.d_tag == DT_RUNPATH ? &link.runpath
                                                       : nullptr;
     if (target == nullptr) continue;
-    const auto text = strings.string(entry.d_un.d_val, budget);
+    auto text = strings.string(entry.d_un.d_val, budget);
     if (!text) return std::nullopt;
-    *target = *text;
     budget -= text->size();
+    *target = std::move(*text);
   }
   if (!link.runpath.empty()) link.rpath.clear();
   return link;

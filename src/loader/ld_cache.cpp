@@ -1,7 +1,9 @@
 #include "loader/ld_cache.hpp"
 
+#include <algorithm>
 #include <array>
 #include <climits>
+#include <span>
 
 #include "loader/bytes.hpp"
 #include "loader/hwcaps.hpp"
@@ -17,7 +19,7 @@ struct Header {
   std::array<uint32_t, 6> unused;
 };
 
-struct Entry {
+struct [[gnu::packed]] Entry {
   uint32_t flags, soname, path, os_version;
   uint64_t hardware_capabilities;
 };
@@ -52,19 +54,28 @@ Expected<LdCache> LdCache::parse(std::string_view bytes) {
 }
 
 std::vector<std::string> LdCache::paths_of(std::string_view soname) const {
+  const auto name_of = [&](const Entry& entry, std::string_view as_long_as) {
+    return bytes_.substr(std::min<size_t>(entry.soname, bytes_.size()), as_long_as.size());
+  };
+  // ldconfig sorts from last to first, and puts a digit after any other character. It reads digits
+  // as numbers, so the search goes by what comes before them.
+  const std::string_view start = soname.substr(0, soname.find_first_of("0123456789"));
+  const auto rank = [](char letter) { return letter >= '0' && letter <= '9' ? INT_MAX : letter; };
+  const std::span entries(reinterpret_cast<const Entry*>(entries_.data()),
+                          entries_.size() / sizeof(Entry));
+  auto entry = std::ranges::partition_point(entries, [&](const Entry& each) {
+    return std::ranges::lexicographical_compare(start, name_of(each, start), {}, rank, rank);
+  });
+
   std::vector<std::string> paths;
   std::vector<std::string> variants;
-  const bool is_whole_name = !soname.ends_with('.');
-  for (size_t offset = 0; offset < entries_.size(); offset += sizeof(Entry)) {
-    Entry entry{};
-    std::memcpy(&entry, &entries_[offset], sizeof(entry));
-    // Where the name ends tells most entries apart at once.
-    const size_t end = entry.soname + soname.size();
-    if (end >= bytes_.size() || (bytes_[end] != '\0' && is_whole_name)) continue;
-    if (bytes_.substr(entry.soname, soname.size()) != soname) continue;
-    const auto path = Bytes(bytes_).string(entry.path, PATH_MAX);
+  const std::string sought =
+      soname.ends_with('.') ? std::string(soname) : std::string(soname) + '\0';
+  for (; entry != entries.end() && name_of(*entry, start) == start; ++entry) {
+    if (name_of(*entry, sought) != sought) continue;
+    const auto path = Bytes(bytes_).string(entry->path, PATH_MAX);
     if (path && path->starts_with('/'))
-      (entry.hardware_capabilities == 0 ? paths : variants).push_back(*path);
+      (entry->hardware_capabilities == 0 ? paths : variants).push_back(*path);
   }
   if (variants.empty()) return paths;
   auto next = paths.begin();

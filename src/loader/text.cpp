@@ -33,8 +33,11 @@ Digits::Digits(unsigned long long number)
       size_(std::to_chars(digits_.begin(), digits_.end(), number).ptr - digits_.begin()) {}
 
 std::string concat_all(std::initializer_list<std::string_view> parts) {
-  std::string text;
-  for (const std::string_view part : parts) text += part;
+  size_t size = 0;
+  for (const std::string_view part : parts) size += part.size();
+  std::string text(size, '\0');
+  char* end = text.data();
+  for (const std::string_view part : parts) end = std::copy(part.begin(), part.end(), end);
   return text;
 }
 

@@ -1,5 +1,6 @@
 // The fuzzers' properties on seeded mutations of real inputs, and the limits inside files.
 #include <elf.h>
+#include <unistd.h>
 #include <cstring>
 #include <random>
 #include <vector>
@@ -50,6 +51,41 @@ TEST_CASE("the ld.so.cache reader survives mutated caches") {
   if (real.empty()) skip("this machine has no ld.so.cache");
   CHECK_FALSE(LdCache::parse(real)->paths_of("libc.so.6").empty());
   check_mutations(properties::of_ld_cache, real, 2'000);
+}
+
+TEST_CASE("every name in ld.so.cache is found, wherever ldconfig sorts it") {
+  if (geteuid() != 0) skip("ldconfig -r needs root");
+  // Its place depends on the sign of char, and an emulated test runs the other processor's
+  // ldconfig.
+  const char* other = std::is_signed_v<char> ? "libxé" : "libxe";
+  const std::vector<std::string> stems{"libx",  "libx2",  "libx10", "libx9a", "libx-a", "libx_a",
+                                       "libxa", "libxa1", other,    "libX",   "lib3x",  "liby"};
+  for (const std::string& stem : stems) {
+    for (const char* major : {".so.2", ".so.10"}) fake_nccl("vendor/" + stem + major, 21801);
+  }
+  write_file("etc/ld.so.conf", "/vendor\n");
+  shell("/sbin/ldconfig -r" + test::quoted(scratch));
+  const std::string bytes = read_file(scratch + "/etc/ld.so.cache");
+  auto cache = LdCache::parse(bytes);
+  REQUIRE(bool(cache));
+  for (const std::string& stem : stems) {
+    CAPTURE(stem);
+    const std::string start = "/vendor/" + stem;
+    CHECK(cache->paths_of(stem + ".so.2") == std::vector{start + ".so.2"});
+    CHECK(cache->paths_of(stem + ".so.") == std::vector{start + ".so.10", start + ".so.2"});
+    CHECK(cache->paths_of(stem + ".so.1").empty());
+  }
+}
+
+TEST_CASE("a string is read whole at any length up to its limit, and no further") {
+  for (const size_t size : {0, 1, 127, 128, 129, 256, 1000}) {
+    CAPTURE(size);
+    const std::string text(size, 'x');
+    const std::string bytes = "ab" + text + '\0' + "cd";
+    CHECK(Bytes(bytes).string(2, size) == text);
+    CHECK_FALSE(Bytes(bytes).string(1, size).has_value());
+    CHECK_FALSE(Bytes(text).string(0, 2000).has_value());
+  }
 }
 
 TEST_CASE("selections survive mutation") {
