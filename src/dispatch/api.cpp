@@ -229,14 +229,18 @@ const char* Api::refusal_text(size_t index, Level level, std::string_view first_
                               std::string_view preface) noexcept {
   const Binding* binding = bind();
   if (binding == nullptr) return no_memory;
-  const std::string* known = binding->refusals_[index].load();
-  if (known != nullptr) return known->c_str();
   try {
-    auto text = std::make_unique<std::string>(
-        concat(preface, explain_refusal(names()[index], first_version, *binding)));
-    if (!binding->refusals_[index].replace(known, text.get())) return known->c_str();
-    log(level, *text);
-    return text.release()->c_str();
+    for (const Binding::Refusal* newest = binding->refusals_.load();;) {
+      for (const auto* known = newest; known != nullptr; known = known->previous) {
+        if (known->index == index) return known->text.c_str();
+      }
+      auto made = std::make_unique<Binding::Refusal>(Binding::Refusal{
+          index, concat(preface, explain_refusal(names()[index], first_version, *binding)),
+          newest});
+      if (!binding->refusals_.replace(newest, made.get())) continue;
+      log(level, made->text);
+      return made.release()->text.c_str();
+    }
   } catch (const std::exception&) {
     return no_memory;
   }

@@ -6,10 +6,7 @@
 namespace latebind::detail::dispatch {
 
 Binding::Binding(FunctionNames names, void* table)
-    : names_(names),
-      entries_(static_cast<Entry*>(table)),
-      is_served_(names.size()),
-      refusals_(names.size()) {}
+    : names_(names), entries_(static_cast<Entry*>(table)), is_served_(names.size()) {}
 
 bool Binding::serves(std::string_view function) const {
   const size_t index = names_.find(function);
@@ -36,7 +33,7 @@ static_assert(static_cast<int>(loader::Status::loaded) == LATEBIND_LOADED &&
 void Binding::set_report(loader::Report report) {
   report_ = std::move(report);
   summary_ = loader::summary(report_);
-  text_ = loader::full_text(report_);
+  text_ = summary_ + loader::explanation(report_);
   for (const loader::Attempt& attempt : report_.attempts) {
     attempts_.push_back({attempt.path.c_str(), attempt.source.c_str(), name_of(attempt.result),
                          attempt.reason.c_str(), attempt.fix.c_str()});

@@ -37,6 +37,13 @@ class Binding : public loader::Accepted {
  private:
   friend class Api;
 
+  // Why one function is not served.
+  struct Refusal {
+    size_t index;
+    std::string text;
+    const Refusal* previous;
+  };
+
   void set_report(loader::Report report);
 
   FunctionNames names_;
@@ -46,7 +53,7 @@ class Binding : public loader::Accepted {
   const loader::Settings* settings_ = nullptr;
   const Binding* previous_ = nullptr;  // Keeps a replaced binding reachable, for leak checkers.
   mutable std::atomic<bool> is_in_use_ = false;
-  mutable std::vector<AtomicPtr<std::string>> refusals_;
+  mutable AtomicPtr<Refusal> refusals_;
 
   // The report, and the C structures that point into it.
   loader::Report report_;
