@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 #include <new>
+#include <utility>
 
 namespace latebind::detail::dispatch {
 namespace {
@@ -34,8 +35,8 @@ const ThunkBlock* copy_of(const ThunkBlock& block) {
 
 }  // namespace
 
-Entry ThunkPool::add(void* context, uintptr_t number) {
-  if (used_ == block_->count) {
+Entry ThunkPool::add(void* context, uintptr_t number, size_t count) {
+  if (used_ + count > block_->count) {
     const ThunkBlock* copy = copy_of(*block_);
     if (copy == nullptr) return nullptr;
     block_ = copy;
@@ -44,7 +45,7 @@ Entry ThunkPool::add(void* context, uintptr_t number) {
   Closure& closure = static_cast<Closure*>(target_of(*block_).context)[used_];
   closure.number = number;
   closure.context.store(context, std::memory_order_release);
-  return (*block_)[used_++];
+  return (*block_)[std::exchange(used_, used_ + count)];
 }
 
 }  // namespace latebind::detail::dispatch

@@ -43,6 +43,11 @@ struct ThunkBlock {
   }
 };
 
+inline Entry thunk_after(Entry first, size_t count) {
+  return reinterpret_cast<Entry>(reinterpret_cast<std::byte*>(first) +
+                                 count * ThunkBlock::thunk_bytes);
+}
+
 // What one thunk of a pool stands for. Reading the context first orders the rest.
 struct Closure {
   std::atomic<void*> context;
@@ -56,8 +61,9 @@ class ThunkPool {
   // `reserve` is made by the macro `thunk_pool`.
   constexpr explicit ThunkPool(const ThunkBlock& reserve) : block_(&reserve) {}
 
-  // Null if the reserve is used up and the process may not make memory executable.
-  Entry add(void* context, uintptr_t number);
+  // The first of `count` adjacent thunks, which alone gets a closure. Null if the reserve is used
+  // up and the process may not make memory executable.
+  Entry add(void* context, uintptr_t number, size_t count = 1);
 
  private:
   const ThunkBlock* block_;

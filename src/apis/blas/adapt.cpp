@@ -98,8 +98,9 @@ Value or_refusal(size_t index, const auto& compute, auto&... arguments) noexcept
 }  // namespace
 
 void adapt(const dispatch::Closure* closures, size_t thunk, Frame& frame) noexcept {
-  const auto& backend = *static_cast<const Backend*>(closures[thunk].context.load());
-  const size_t index = closures[thunk].number;
+  // Each backend has a table's worth of thunks, and the first has its closure.
+  const size_t index = thunk % std::size(function_names);
+  const auto& backend = *static_cast<const Backend*>(closures[thunk - index].context.load());
   const Form form = forms[index];
   if (form.language == Language::control) return run_control(backend.vendor, index, frame);
   if (form.language == Language::helper) {

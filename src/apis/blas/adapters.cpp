@@ -1,6 +1,5 @@
 #include "apis/blas/adapters.hpp"
 
-#include <memory>
 #include <mutex>
 
 namespace latebind::detail::blas {
@@ -11,8 +10,8 @@ namespace {
 
 // Never freed: a call may be in flight on any of them.
 struct Adapters {
-  Backend backend;
-  Table table;
+  std::unique_ptr<Backend> backend;
+  dispatch::Entry first;
   const Adapters* previous;
 };
 
@@ -20,23 +19,25 @@ constinit ForkSafeMutex mutex;
 constinit dispatch::ThunkPool pool(adapter_thunks);
 constinit const Adapters* newest = nullptr;
 
-}  // namespace
-
-const Table* adapters_for(const Backend& backend) {
+const Adapters* adapters_for(std::unique_ptr<Backend> backend) {
   const std::lock_guard lock(mutex);
   for (const Adapters* known = newest; known != nullptr; known = known->previous) {
-    if (known->backend == backend) return &known->table;
+    if (*known->backend == *backend) return known;
   }
-  auto adapters = std::make_unique<Adapters>();
-  adapters->backend = backend;
-  adapters->previous = newest;
-  auto* entries = reinterpret_cast<dispatch::Entry*>(&adapters->table);
-  for (size_t index = 0; index < std::size(function_names); ++index) {
-    entries[index] = pool.add(&adapters->backend, index);
-    if (entries[index] == nullptr) return nullptr;
-  }
-  newest = adapters.release();
-  return &newest->table;
+  const auto first = pool.add(backend.get(), 0, std::size(function_names));
+  if (first == nullptr) return nullptr;
+  return newest = new Adapters{std::move(backend), first, newest};
+}
+
+}  // namespace
+
+const Backend* fill_with_adapters(Table& table, std::unique_ptr<Backend> backend) {
+  const Adapters* adapters = adapters_for(std::move(backend));
+  if (adapters == nullptr) return nullptr;
+  auto* entries = reinterpret_cast<dispatch::Entry*>(&table);
+  for (size_t index = 0; index < std::size(function_names); ++index)
+    entries[index] = dispatch::thunk_after(adapters->first, index);
+  return adapters->backend.get();
 }
 
 }  // namespace latebind::detail::blas

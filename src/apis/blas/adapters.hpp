@@ -2,14 +2,16 @@
 // serves them all. A thunk tells it the backend and the member.
 #pragma once
 
+#include <memory>
+
 #include "apis/blas/api.hpp"
 #include "apis/blas/backend.hpp"
 
 namespace latebind::detail::blas {
 
-// A table whose every member runs on `backend`. Equal backends share one. Null if no more thunks
-// can be made.
-const Table* adapters_for(const Backend& backend);
+// Makes every member of `table` run on the backend, which is kept for good, and gives that. Equal
+// backends are kept once. Null if no more thunks can be made.
+const Backend* fill_with_adapters(Table& table, std::unique_ptr<Backend> backend);
 
 // Reads the caller's arguments, runs the call and returns its value.
 void adapt(const dispatch::Closure* closures, size_t thunk, dispatch::Frame& frame) noexcept

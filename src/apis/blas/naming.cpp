@@ -15,10 +15,20 @@ constexpr std::string_view fortran_core = "dgemm sgemm ddot sdot zdotc";
 constexpr std::string_view cblas_core = "cblas_dgemm cblas_sgemm cblas_ddot";
 
 // "64_" is OpenBLAS's, and "_64" is MKL's and Netlib's. Both make dgemm_64_ in Fortran.
-Scheme make_scheme(std::string_view prefix, std::string_view suffix) {
-  const std::string fortran_suffix =
-      suffix.starts_with('_') ? concat(suffix, "_") : concat("_", suffix);
-  return {std::string(prefix), fortran_suffix, std::string(suffix)};
+std::optional<Scheme> offered_scheme(std::string_view prefix, std::string_view suffix,
+                                     const Overrides& overrides, const Defines& defines) {
+  Scheme scheme{std::string(prefix),
+                suffix.starts_with('_') ? concat(suffix, "_") : concat("_", suffix),
+                std::string(suffix)};
+  scheme.has_fortran =
+      overrides.only != Language::cblas && std::ranges::all_of(words(fortran_core), [&](auto name) {
+        return defines(scheme.fortran(name));
+      });
+  scheme.has_cblas =
+      overrides.only != Language::fortran &&
+      std::ranges::all_of(words(cblas_core), [&](auto name) { return defines(scheme.c(name)); });
+  if (!scheme.has_fortran && !scheme.has_cblas) return std::nullopt;
+  return scheme;
 }
 
 }  // namespace
@@ -53,34 +63,24 @@ loader::Expected<Overrides> parse_overrides(std::string_view list) {
   return overrides;
 }
 
-loader::Expected<std::vector<Scheme>> find_schemes(
-    const Overrides& overrides, const std::function<bool(const std::string&)>& defines) {
-  const auto is_offered = [&](Scheme& scheme) {
-    scheme.has_fortran = overrides.only != Language::cblas &&
-                         std::ranges::all_of(words(fortran_core), [&](auto name) {
-                           return defines(scheme.fortran(name));
-                         });
-    scheme.has_cblas =
-        overrides.only != Language::fortran &&
-        std::ranges::all_of(words(cblas_core), [&](auto name) { return defines(scheme.c(name)); });
-    return scheme.has_fortran || scheme.has_cblas;
-  };
+loader::Expected<Scheme> find_scheme(const Overrides& overrides, const Defines& defines) {
   using Affixes = std::vector<std::string>;
   for (const auto& prefix : overrides.prefix ? Affixes{*overrides.prefix} : Affixes{"", "scipy_"}) {
     for (const auto& suffix :
          overrides.suffix ? Affixes{*overrides.suffix} : Affixes{"", "64_", "_64"}) {
-      std::vector<Scheme> schemes{make_scheme(prefix, suffix)};
-      if (!is_offered(schemes.front())) continue;
-      Scheme netlib_wide = make_scheme(prefix, "_64");
-      if (suffix.empty() && !overrides.suffix && is_offered(netlib_wide))
-        schemes.push_back(netlib_wide);
-      return schemes;
+      if (auto scheme = offered_scheme(prefix, suffix, overrides, defines)) return *scheme;
     }
   }
   return Rejection{Result::missing_symbol,
                    concat("it has neither all of ", join(words(fortran_core), ", "), " nor all of ",
                           join(words(cblas_core), ", ")),
                    "use a complete BLAS, or give its prefix= and suffix= in LATEBIND_BLAS_ABI"};
+}
+
+std::optional<Scheme> find_wide_twin(const Scheme& scheme, const Overrides& overrides,
+                                     const Defines& defines) {
+  if (!scheme.cblas_suffix.empty() || overrides.suffix) return std::nullopt;
+  return offered_scheme(scheme.prefix, "_64", overrides, defines);
 }
 
 }  // namespace latebind::detail::blas

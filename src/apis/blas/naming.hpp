@@ -4,7 +4,6 @@
 #include <functional>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "apis/blas/backend.hpp"
 #include "loader/report.hpp"
@@ -31,9 +30,14 @@ struct Overrides {
 
 loader::Expected<Overrides> parse_overrides(std::string_view list);
 
+using Defines = std::function<bool(const std::string&)>;
+
 // The one scheme under which the library has the core of BLAS: suffixed builds leak a few plain
-// names, which must not be mixed in. A second is added if it has Netlib's 64-bit names as well.
-loader::Expected<std::vector<Scheme>> find_schemes(
-    const Overrides& overrides, const std::function<bool(const std::string&)>& defines);
+// names, which must not be mixed in.
+loader::Expected<Scheme> find_scheme(const Overrides& overrides, const Defines& defines);
+
+// Netlib's 64-bit names, if it has them beside the plain ones of `scheme`.
+std::optional<Scheme> find_wide_twin(const Scheme& scheme, const Overrides& overrides,
+                                     const Defines& defines);
 
 }  // namespace latebind::detail::blas

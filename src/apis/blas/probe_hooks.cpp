@@ -23,8 +23,12 @@ loader::Problem screen(const loader::ElfInfo& elf, const loader::Provider&,
                        const loader::Settings&) {
   auto overrides = read_overrides();
   if (!overrides) return overrides.rejection();
-  auto schemes = find_schemes(*overrides, [&](auto& name) { return elf.defines(name); });
-  return schemes ? find_load_hazard(elf) : schemes.rejection();
+  auto scheme = find_scheme(*overrides, [&](auto& name) { return elf.defines(name); });
+  return scheme ? find_load_hazard(elf) : scheme.rejection();
+}
+
+Defines defined_in(const SharedObject& object) {
+  return [&](const std::string& name) { return object.symbol(name.c_str()) != nullptr; };
 }
 
 // Routines that vendors know by different names.
@@ -49,16 +53,15 @@ void look_up(Symbols& symbols, const SharedObject& object, const Scheme& scheme,
     const Routine& routine = routines[index];
     if (std::ranges::count(quirks.faulty, routine.operation) > 0) continue;
     const char* ending = routine.is_complex(routine.result) ? "_sub" : "";
-    for (const std::string& name : {std::string(routine.name), other_name(routine)}) {
-      if (name.empty()) continue;
-      if (scheme.has_fortran && routine.has_fortran_form && !symbols.fortran[index]) {
+    const char* start = routine.operation == Operation::axpby ? quirks.axpby_prefix : "cblas_";
+    const auto try_name = [&](std::string_view name) {
+      if (scheme.has_fortran && routine.has_fortran_form && !symbols.fortran[index])
         symbols.fortran[index] = object.symbol(scheme.fortran(name).c_str());
-      }
-      if (scheme.has_cblas && !symbols.cblas[index]) {
-        const char* start = routine.operation == Operation::axpby ? quirks.axpby_prefix : "cblas_";
+      if (scheme.has_cblas && !symbols.cblas[index])
         symbols.cblas[index] = object.symbol(scheme.c(concat(start, name, ending)).c_str());
-      }
-    }
+    };
+    try_name(routine.name);
+    if (const std::string name = other_name(routine); !name.empty()) try_name(name);
   }
 }
 
@@ -105,40 +108,45 @@ int lsame(const char* one, const char* other, size_t, size_t) {
   return upper(*one) == upper(*other) ? 1 : 0;
 }
 
-Expected<std::unique_ptr<Binding>> bind(Backend& backend, const Quirks& quirks) {
+Expected<std::unique_ptr<Backend>> make_backend() {
+  auto backend = std::make_unique<Backend>();
   if constexpr (config::has_engines) {
     auto kernels = builtin::choose_kernels();
     if (!kernels) return kernels.rejection();
-    backend.kernels = *kernels;
-    if (backend.vendor.core.empty()) backend.vendor.core = backend.kernels->name;
-  } else if (quirks.needs_engine) {
+    backend->kernels = *kernels;
+  }
+  return backend;
+}
+
+Expected<std::unique_ptr<Binding>> bind(std::unique_ptr<Backend> made, const char* width,
+                                        const Quirks& quirks) {
+  if (!config::has_engines && quirks.needs_engine) {
     return loader::Rejection{loader::Result::wrong_answer,
                              "it has faults that only the built-in BLAS corrects",
                              "use another BLAS, or build latebind with its engines"};
   }
-  const Table* adapters = adapters_for(backend);
-  if (adapters == nullptr) {
+  auto binding = std::make_unique<Binding>();
+  const Backend* backend = fill_with_adapters(binding->table, std::move(made));
+  if (backend == nullptr) {
     return loader::Rejection{
         loader::Result::over_limit,
         "a ninth BLAS needs executable memory, which this process may not make",
         "compare fewer in one process"};
   }
-  auto binding = std::make_unique<Binding>();
-  const auto* entries = reinterpret_cast<const dispatch::Entry*>(adapters);
   for (size_t index = 0; index < std::size(function_names); ++index) {
     const Form form = forms[index];
-    if (void* native = native_function(backend, form, quirks)) {
+    // An adapter that does not count as serving its function may still serve some calls.
+    if (void* native = native_function(*backend, form, quirks)) {
       binding->serve(index, reinterpret_cast<dispatch::Entry>(native));
     } else if (config::has_engines || !form.has_routine() ||
-               is_covered_by_provider(backend, form)) {
-      binding->serve(index, entries[index]);
-    } else {
-      binding->redirect(index, entries[index]);  // It may still serve some calls.
+               is_covered_by_provider(*backend, form)) {
+      binding->serve(index, binding->entries()[index]);
     }
   }
   binding->table.lsame_ = lsame;
-  binding->version = backend.vendor.version;
-  binding->threads = backend.vendor.threads;
+  binding->version = backend->vendor.version;
+  binding->threads = backend->vendor.threads;
+  binding->details = {{"integer_width", width}, {"threading", backend->vendor.threading}};
   return binding;
 }
 
@@ -153,25 +161,25 @@ Expected<int> add_scheme(Backend& backend, const SharedObject& object, Scheme sc
                          const Overrides& overrides, const loader::Provider& provider) {
   const Quirks& quirks = quirks_of(provider.name, object);
   if (has_stray_cblas(object, scheme, quirks)) scheme.has_cblas = false;
-  const auto symbols = std::make_unique<Symbols>();
-  symbols->convention = probe_convention(object, scheme, overrides, !provider.markers.empty());
-  look_up(*symbols, object, scheme, quirks);
-  if (auto problem = find_wrong_answer(*symbols)) return *problem;
-  (symbols->convention.bits == 64 ? backend.wide : backend.narrow) = *symbols;
-  return symbols->convention.bits;
+  Symbols symbols{probe_convention(object, scheme, overrides, !provider.markers.empty())};
+  look_up(symbols, object, scheme, quirks);
+  if (auto problem = find_wrong_answer(symbols)) return *problem;
+  (symbols.convention.bits == 64 ? backend.wide : backend.narrow) = symbols;
+  return symbols.convention.bits;
 }
 
 // Gives the detail "integer_width". A forwarding library may have a back end for one width only.
 Expected<const char*> add_symbols(Backend& backend, const SharedObject& object,
-                                  std::span<const Scheme> schemes, Overrides overrides,
+                                  const Scheme& scheme, Overrides overrides,
                                   const loader::Provider& provider) {
-  auto first = add_scheme(backend, object, schemes.front(), overrides, provider);
+  auto first = add_scheme(backend, object, scheme, overrides, provider);
   if (first && *first == 64) return "64";
   const bool are_wide_names_sound = !quirks_of(provider.name, object).widths_need_intel_returns ||
                                     backend.narrow.convention.returns_complex_by_argument;
-  if (schemes.size() > 1 && are_wide_names_sound) {
+  const auto twin = find_wide_twin(scheme, overrides, defined_in(object));
+  if (twin && are_wide_names_sound) {
     overrides.bits = 64;
-    if (add_scheme(backend, object, schemes.back(), overrides, provider)) {
+    if (add_scheme(backend, object, *twin, overrides, provider)) {
       return first ? "32 and 64" : "64";
     }
   }
@@ -183,32 +191,30 @@ loader::Probed probe(const SharedObject& object, const loader::ElfInfo&,
                      const loader::Provider& provider, const loader::ApiSpec&) {
   auto overrides = read_overrides();
   if (!overrides) return overrides.rejection();
-  auto schemes =
-      find_schemes(*overrides, [&](auto& name) { return object.symbol(name.c_str()) != nullptr; });
-  if (!schemes) return schemes.rejection();
+  auto scheme = find_scheme(*overrides, defined_in(object));
+  if (!scheme) return scheme.rejection();
   auto mkl_layer = prepare_for_calls(object);
   if (!mkl_layer) return mkl_layer.rejection();
 
   // Its dgemm_ may call lsame_ by name, and a program that exports ours would search again.
   __atomic_store_n(&slots.lsame_, &lsame, __ATOMIC_RELEASE);
   const Quirks& quirks = quirks_of(provider.name, object);
-  const auto backend = std::make_unique<Backend>();  // Too large for a small thread's stack.
-  backend->has_wide_offsets = quirks.has_wide_offsets;
-  auto width = add_symbols(*backend, object, *schemes, *overrides, provider);
+  auto backend = make_backend();
+  if (!backend) return backend.rejection();
+  (*backend)->has_wide_offsets = quirks.has_wide_offsets;
+  auto width = add_symbols(**backend, object, *scheme, *overrides, provider);
   if (!width) return width.rejection();
 
-  const Scheme& scheme = schemes->front();
-  backend->vendor = describe_vendor(provider.name, object, scheme);
-  if (!mkl_layer->empty()) backend->vendor.threading = threading_of_layer(*mkl_layer);
+  Vendor& vendor = (*backend)->vendor = describe_vendor(provider.name, object, *scheme);
+  if (!mkl_layer->empty()) vendor.threading = threading_of_layer(*mkl_layer);
 
-  auto binding = bind(*backend, quirks);
+  auto binding = bind(std::move(*backend), *width, quirks);
   if (!binding) return binding.rejection();
   const bool is_narrow = std::string_view(*width).starts_with("32");
   Table& table = (*binding)->table;
-  if (void* own = is_narrow ? object.symbol(scheme.fortran("xerbla").c_str()) : nullptr) {
+  if (void* own = is_narrow ? object.symbol(scheme->fortran("xerbla").c_str()) : nullptr) {
     table.xerbla_ = reinterpret_cast<decltype(table.xerbla_)>(own);
   }
-  (*binding)->details = {{"integer_width", *width}, {"threading", backend->vendor.threading}};
   note_hazards(object, **binding);
   return {std::move(*binding)};
 }
@@ -231,15 +237,16 @@ std::optional<loader::Probed> preview(const SharedObject& object, const loader::
 }
 
 loader::Probed make_builtin() {
-  const auto backend = std::make_unique<Backend>();
-  backend->vendor = {.version = std::string(config::version),
-                     .config = concat("builtin ", config::version),
-                     .core = {}};  // Its kernel.
-  auto binding = bind(*backend, {});
+  auto backend = make_backend();
+  if (!backend) return backend.rejection();
+  const builtin::Kernels& kernels = *(*backend)->kernels;
+  (*backend)->vendor = {.version = std::string(config::version),
+                        .config = concat("builtin ", config::version),
+                        .core = kernels.name};
+  auto binding = bind(std::move(*backend), "32 and 64", {});
   if (!binding) return binding.rejection();
-  if constexpr (config::has_engines) add_shortcuts(**binding, *backend->kernels);
-  (*binding)->details = {
-      {"integer_width", "32 and 64"}, {"threading", "none"}, {"kernel", backend->kernels->name}};
+  if constexpr (config::has_engines) add_shortcuts(**binding, kernels);
+  (*binding)->details.push_back({"kernel", kernels.name});
   return {std::move(*binding)};
 }
 

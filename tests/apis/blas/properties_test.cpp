@@ -297,8 +297,11 @@ TEST_CASE("the built-in BLAS with the AVX-512 kernel") { check_kernel("avx512");
 // The compiler builds the wide vectors from narrow ones, so this runs anywhere.
 TEST_CASE("the built-in gemm with AVX-512's tiles") {
   constexpr builtin::Kernels kernels = builtin::make_kernels<64, 12>("wide");
-  sweep(*adapters_for({.narrow = {}, .kernels = &kernels}),
-        {.seeds = 4, .max_size = 120, .takes = is_level_3});
+  auto backend = std::make_unique<Backend>();
+  backend->kernels = &kernels;
+  Table table{};
+  REQUIRE(fill_with_adapters(table, std::move(backend)) != nullptr);
+  sweep(table, {.seeds = 4, .max_size = 120, .takes = is_level_3});
 }
 
 TEST_CASE("the built-in gemm on a product wider than its blocks") {
