@@ -50,7 +50,7 @@ class Family:
         return after - before
 
     def test_calls_cost_little_and_neither_lock_nor_allocate(self):
-        limits = 12, 125, 170, 30
+        limits = 10, 125, 170, 18
         # Clang has no noplt, loads the slot before it jumps, and pushes stack arguments.
         if IS_CLANG:
             limits = 14, 150, 220, 30

@@ -14,8 +14,13 @@ namespace latebind::detail::mpi {
   }
 }
 
+template <class Argument>
+concept HasResult = requires(Argument& argument) {
+  argument.finish(MPI_SUCCESS);
+};
+
 [[gnu::always_inline]] inline void finish(auto& argument, int code) {
-  if constexpr (requires { argument.finish(code); }) argument.finish(code);
+  if constexpr (HasResult<decltype(argument)>) argument.finish(code);
 }
 
 template <class... Arguments>
@@ -25,6 +30,8 @@ template <class... Arguments>
   int code = native(to_native(arguments)...);
   if (code != MPI_SUCCESS) [[unlikely]] {
     code = current_provider().standard_error(code);
+  } else if constexpr (!(HasResult<Arguments> || ...)) {
+    asm("" : "+r"(code));  // Or the compiler spends an instruction on making the 0 again.
   }
   (finish(arguments, code), ...);
   return code;

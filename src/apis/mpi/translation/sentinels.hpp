@@ -9,7 +9,9 @@ namespace latebind::detail::mpi {
 
 template <class Abi>
 const void* native_buffer(const Provider&, const void* buffer) {
-  return buffer == MPI_IN_PLACE ? reinterpret_cast<void*>(Abi::in_place) : buffer;
+  // The odds make it a short branch, which takes fewer instructions than a conditional move.
+  const bool is_in_place = __builtin_expect_with_probability(buffer == MPI_IN_PLACE, true, 1);
+  return is_in_place ? reinterpret_cast<void*>(Abi::in_place) : buffer;
 }
 
 inline const int* native_weights(const Provider& provider, const int* weights) {
