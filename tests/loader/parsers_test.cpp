@@ -9,6 +9,7 @@
 #include "loader/elf_image.hpp"
 #include "loader/ld_cache.hpp"
 #include "support/checks.hpp"
+#include "test_config.hpp"
 
 using namespace latebind::detail::loader;
 
@@ -55,11 +56,9 @@ TEST_CASE("the ld.so.cache reader survives mutated caches") {
 
 TEST_CASE("every name in ld.so.cache is found, wherever ldconfig sorts it") {
   if (geteuid() != 0) skip("ldconfig -r needs root");
-  // Its place depends on the sign of char, and an emulated test runs the other processor's
-  // ldconfig.
-  const char* other = std::is_signed_v<char> ? "libxé" : "libxe";
+  if (TEST_IS_EMULATED) skip("ldconfig leaves out another processor's libraries");
   const std::vector<std::string> stems{"libx",  "libx2",  "libx10", "libx9a", "libx-a", "libx_a",
-                                       "libxa", "libxa1", other,    "libX",   "lib3x",  "liby"};
+                                       "libxa", "libxa1", "libxé",  "libX",   "lib3x",  "liby"};
   for (const std::string& stem : stems) {
     for (const char* major : {".so.2", ".so.10"}) fake_nccl("vendor/" + stem + major, 21801);
   }
