@@ -135,13 +135,13 @@ Expected<std::unique_ptr<Binding>> bind(std::unique_ptr<Backend> made, const cha
   }
   for (size_t index = 0; index < std::size(function_names); ++index) {
     const Form form = forms[index];
-    // An adapter that does not count as serving its function may still serve some calls.
     if (void* native = native_function(*backend, form, quirks)) {
       binding->serve(index, reinterpret_cast<dispatch::Entry>(native));
     } else if (config::has_engines || !form.has_routine() ||
                is_covered_by_provider(*backend, form)) {
       binding->serve(index, binding->entries()[index]);
     }
+    // Any other keeps its adapter, which may still take some calls.
   }
   binding->table.lsame_ = lsame;
   binding->version = backend->vendor.version;
@@ -245,6 +245,7 @@ loader::Probed make_builtin() {
                         .core = kernels.name};
   auto binding = bind(std::move(*backend), "32 and 64", {});
   if (!binding) return binding.rejection();
+  // Without engines nothing calls this function, but it must link.
   if constexpr (config::has_engines) add_shortcuts(**binding, kernels);
   (*binding)->details.push_back({"kernel", kernels.name});
   return {std::move(*binding)};

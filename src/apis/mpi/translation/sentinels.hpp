@@ -9,7 +9,7 @@ namespace latebind::detail::mpi {
 
 template <class Abi>
 const void* native_buffer(const Provider&, const void* buffer) {
-  // The odds make it a short branch, which takes fewer instructions than a conditional move.
+  // The odds are false. They make GCC jump over one move, which is shorter than a conditional one.
   const bool is_in_place = __builtin_expect_with_probability(buffer == MPI_IN_PLACE, true, 1);
   return is_in_place ? reinterpret_cast<void*>(Abi::in_place) : buffer;
 }
