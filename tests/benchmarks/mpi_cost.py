@@ -53,7 +53,7 @@ class Family:
         limits = 10, 125, 170, 18
         # Clang has no noplt, loads the slot before it jumps, and pushes stack arguments.
         if IS_CLANG:
-            limits = 14, 150, 220, 30
+            limits = 14, 140, 190, 25
         elif int(run(*CC, "-dumpversion").stdout.partition(".")[0]) > 12:
             limits = 12, 130, 185, 30
         names = "MPI_COMM_RANK", "MPI_EXCHANGE", "MPI_EXCHANGE -DWITH_STATUSES", "MPI_ALLREDUCE"
