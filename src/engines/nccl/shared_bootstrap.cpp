@@ -24,13 +24,14 @@ class SharedBootstrap final : public Bootstrap {
     }
     claim_ranks();
     if (rendezvous_) rendezvous_->serve_clients(segment_->file());
+    // Read first: once all have joined, a failure belongs to the calls that follow.
+    const auto failure = segment_->failure();
     // Whoever has died after that had joined, and is missed by the first call that needs it.
     if (!is_refused_ && is_full()) {
       rendezvous_.reset();
       return true;
     }
     fail_on_lost_ranks();
-    const auto failure = segment_->failure();
     if (!failure) return false;
     // The server stays a while, so that late ranks learn of the failure.
     if (!closing_time_) closing_time_ = Clock::now() + 2s;
